@@ -1,0 +1,3 @@
+from leade_ray.cli.app import main
+
+main()

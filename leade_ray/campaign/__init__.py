@@ -1,0 +1,1 @@
+"""A campaign's settings, and the function that runs them."""

@@ -1,0 +1,31 @@
+"""The `leade` command. Commands import what they need when they run, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from leade_ray.errors import InfrastructureError, InputError
+
+app = typer.Typer(
+    help="Finds the ways in which a self-driving system fails.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for command in (  # type: ignore[var-annotated]
+):
+    app.command()(command)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="leade")
+    except (InputError, InfrastructureError) as error:
+        print(f"leade: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 3)

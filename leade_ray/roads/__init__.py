@@ -1,0 +1,1 @@
+"""The road-network model, its readers, routing and sites."""

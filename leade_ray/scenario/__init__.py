@@ -1,0 +1,1 @@
+"""Abstract and concrete scenarios, their generation, and the trace of a run."""

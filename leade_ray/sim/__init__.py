@@ -1,0 +1,1 @@
+"""One step of the built-in world: dynamics, traffic, signals and sensing."""

@@ -1,0 +1,1 @@
+"""The store: Arrow schemas, writing and reading."""

@@ -1,0 +1,1 @@
+"""Oracles, fault and violation types: functions of a trace and a map."""
