@@ -78,6 +78,12 @@ class TimeOfDay(StrEnum):
 JUNCTION_BEHAVIOURS = frozenset({"cross", "turn_left", "turn_right", "u_turn"})
 WALKS = frozenset({Behaviour.WALK_ALONG, Behaviour.WALK_ACROSS})
 PLAIN_ROADS = frozenset({RoadKind.STRAIGHT, RoadKind.CURVE})
+JUNCTION_ROADS = frozenset({RoadKind.INTERSECTION, RoadKind.T_JUNCTION, RoadKind.ROUNDABOUT})
+ARMS = frozenset({Position.LEFT_ARM, Position.RIGHT_ARM})
+OWN_LANE = frozenset({Position.FRONT, Position.BEHIND})
+LEFT_LANE = frozenset({Position.LEFT_FRONT, Position.LEFT_REAR})
+RIGHT_LANE = frozenset({Position.RIGHT_FRONT, Position.RIGHT_REAR})
+AHEAD = frozenset({Position.FRONT, Position.LEFT_FRONT, Position.RIGHT_FRONT})
 
 
 def _ordered(span: tuple[float, float]) -> tuple[float, float]:
@@ -115,6 +121,53 @@ class AbstractParticipant(Settings):
                 raise ValueError(f"a {self.type} cannot {behaviour}; it can: {', '.join(sorted(allowed))}")
         return self
 
+    @model_validator(mode="after")
+    def _can_happen(self) -> Self:
+        steps = self.behaviours
+        if sum(step in JUNCTION_BEHAVIOURS for step in steps) > 1:
+            raise ValueError("a participant passes one junction: keep one of cross, turn_left, turn_right and u_turn")
+        if Behaviour.STOP in steps[:-1]:
+            raise ValueError("stop is for good, so it comes last; write brake for slowing down and driving on")
+        if Behaviour.STAND in steps and len(steps) > 1:
+            raise ValueError("stand never moves, so it goes alone; write start_s for a wait, or stop for a halt")
+        if self.gap_m and self.position in ARMS:
+            raise ValueError(f"gap_m runs along the ego's road, so {self.position} has none; leave it out")
+        if Behaviour.STAND in steps and self.speed_mps and self.speed_mps[0] > 0:
+            raise ValueError("stand never moves; leave speed_mps out, or write stop")
+        if self.decel_mps2 and not {Behaviour.BRAKE, Behaviour.STOP} & set(steps):
+            raise ValueError("decel_mps2 needs brake or stop among the behaviours")
+        if self.decel_mps2 and self.decel_mps2[1] == 0:
+            raise ValueError("decel_mps2 must be above 0")
+        if Behaviour.WRONG_WAY in steps and self.position not in {*AHEAD, Position.OPPOSITE}:
+            raise ValueError("wrong_way comes towards the ego: start from opposite, front, left_front or right_front")
+        self._check_cuts()
+        return self
+
+    def _check_cuts(self) -> None:
+        if self.position in ARMS or self.position == Position.OPPOSITE:
+            for step in self.behaviours:
+                if step in JUNCTION_BEHAVIOURS or step == Behaviour.WRONG_WAY:
+                    return
+                if step in (Behaviour.CUT_IN, Behaviour.CUT_OUT) and self.position == Position.OPPOSITE:
+                    raise ValueError(f"{step} is for traffic running the ego's way; from opposite, write wrong_way")
+            return
+        lanes_left = (self.position in LEFT_LANE) - (self.position in RIGHT_LANE)
+        lanes = {lanes_left}
+        for step in self.behaviours:
+            if step == Behaviour.CUT_IN:
+                if not lanes & {-1, 1}:
+                    raise ValueError(
+                        "cut_in starts in the lane beside the ego's: write left_front, right_front, left_rear or "
+                        "right_rear, or a lane change before it"
+                    )
+                lanes = {0}
+            elif step == Behaviour.CUT_OUT:
+                if 0 not in lanes:
+                    raise ValueError("cut_out starts in the ego's lane: write front or behind, or cut_in before it")
+                lanes = {-1, 1}
+            elif step in (Behaviour.CHANGE_LEFT, Behaviour.CHANGE_RIGHT):
+                lanes = {lane + (1 if step == Behaviour.CHANGE_LEFT else -1) for lane in lanes}
+
 
 class AbstractEnvironment(Settings):
     """What is left out is free for the search to vary."""
@@ -141,6 +194,21 @@ class Requirement(Settings):
     participants: tuple[AbstractParticipant, ...] = Field((), max_length=MAX_PARTICIPANTS)
     environment: AbstractEnvironment = AbstractEnvironment()
     criteria: Criteria | None = None
+
+    @model_validator(mode="after")
+    def _fits_road(self) -> Self:
+        needs_junction = f"needs a junction, not a {self.road} road: write road: intersection, t_junction or roundabout"
+        if self.ego in JUNCTION_BEHAVIOURS and self.road not in JUNCTION_ROADS:
+            raise ValueError(f"the ego's {self.ego} {needs_junction}, or ego: follow_lane")
+        if self.control not in (None, TrafficControl.NONE) and self.road in PLAIN_ROADS:
+            raise ValueError(f"control: {self.control} {needs_junction}")
+        for number, participant in enumerate(self.participants, 1):
+            if participant.position in ARMS and self.road in PLAIN_ROADS:
+                raise ValueError(f"participant {number}: {participant.position} {needs_junction}, or merge")
+            for step in participant.behaviours:
+                if step in JUNCTION_BEHAVIOURS and self.road not in JUNCTION_ROADS:
+                    raise ValueError(f"participant {number}: {step} {needs_junction}")
+        return self
 
     @property
     def label(self) -> str:
