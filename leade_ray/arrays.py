@@ -18,3 +18,21 @@ def rows(shape: int | tuple[int, ...], dtype: np.dtype[Any]) -> Rows:
 
 def record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
+
+
+def owned(array: Any) -> Any:
+    """Ray hands out read-only arrays, for which numba would compile every kernel a second time."""
+    return array if array.flags.writeable and array.flags.aligned else array.copy()
+
+
+def offsets(counts: Ints) -> NDArray[np.int64]:
+    """Where each run of a ragged array starts, and where the last one ends."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def ragged_indices(counts: Ints, chosen: Ints) -> NDArray[np.int64]:
+    """The elements of the chosen runs, in order."""
+    kept = offsets(counts[chosen])
+    return np.arange(kept[-1]) + np.repeat(offsets(counts)[chosen] - kept[:-1], counts[chosen])

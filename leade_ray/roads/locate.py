@@ -1,0 +1,83 @@
+"""Which lane a pose is on."""
+
+import math
+
+import numpy as np
+
+from leade_ray.arrays import Ints, Rows, offsets
+from leade_ray.compiled import inlined, inner
+from leade_ray.roads.atlas import NOWHERE, Atlas, offsets_from
+
+CELL_M = 8.0
+REACH_M = 4.0  # a point is found from at least this far away
+SAME_WAY_COS = 0.7
+
+
+def index_points(points: Rows) -> Ints:
+    """A hash table in one array: its bucket count, each bucket's start, then the points bucket by bucket."""
+    size = 1 << max(4, len(points).bit_length() - 2)
+    columns = np.floor((points.x_m - REACH_M) / CELL_M).astype(np.int64)
+    lines = np.floor((points.y_m - REACH_M) / CELL_M).astype(np.int64)
+    buckets = np.concatenate([_bucket(columns + i, lines + j, size) for i in (0, 1) for j in (0, 1)])
+    members = np.argsort(buckets, kind="stable") % len(points)
+    starts = offsets(np.bincount(buckets, minlength=size)) + size + 2
+    return np.concatenate([[size], starts, members]).astype(np.int32)
+
+
+@inlined
+def _bucket(column: Ints, line: Ints, size: int) -> Ints:
+    return ((column * 73856093) ^ (line * 19349663)) & (size - 1)
+
+
+@inlined
+def nearby(cells: Ints, x_m: float, y_m: float) -> Ints:
+    """All the points within REACH_M, among others."""
+    bucket = _bucket(math.floor(x_m / CELL_M), math.floor(y_m / CELL_M), cells[0])  # type: ignore[arg-type]
+    return cells[cells[1 + bucket] : cells[2 + bucket]]
+
+
+@inner
+def locate(atlas: Atlas, x_m: float, y_m: float, cos: float, sin: float, least_cos: float) -> int:
+    """The point that best fits a pose, among those whose heading agrees with it to `least_cos`."""
+    points = atlas.points
+    best, least = NOWHERE, math.inf
+    for index in nearby(atlas.cells, x_m, y_m):
+        along, aside = offsets_from(points, index, x_m, y_m)
+        agreement = cos * points[index].cos + sin * points[index].sin
+        if agreement >= least_cos and along * along + aside * aside <= REACH_M * REACH_M:
+            misfit = aside * aside + 0.3 * along * along + 12.0 * (1.0 - agreement)
+            if misfit < least:
+                best, least = index, misfit
+    return best
+
+
+@inner
+def off_road_m(atlas: Atlas, x_m: float, y_m: float) -> float:
+    """How far a spot lies outside every lane; infinite when none is near. Junctions are paved between their lanes."""
+    points, least = atlas.points, math.inf
+    for index in nearby(atlas.cells, x_m, y_m):
+        along, aside = offsets_from(points, index, x_m, y_m)
+        paved = points[index].half_width_m + (1.5 if atlas.lanes[points[index].lane].in_junction else 0.0)
+        least = min(least, max(abs(aside) - paved, abs(along) - 1.0, 0.0))
+    return least
+
+
+@inlined
+def follow(atlas: Atlas, last: int, x_m: float, y_m: float, cos: float, sin: float) -> int:
+    """Like `locate`, for a vehicle last seen at a point: it keeps to that lane for as long as the lane fits."""
+    points = atlas.points
+    for _ in range(12):
+        if last == NOWHERE:
+            break
+        along, aside = offsets_from(points, last, x_m, y_m)
+        if along <= 0.75:
+            point = points[last]
+            agreement = cos * point.cos + sin * point.sin
+            if atlas.lanes[point.lane].in_junction:
+                if along > -1.5 and abs(aside) < 0.9 and agreement > 0.94:
+                    return last
+            elif along > -1.5 and abs(aside) <= point.half_width_m and agreement > SAME_WAY_COS:
+                return last
+            break
+        last = points[last].onward
+    return locate(atlas, x_m, y_m, cos, sin, SAME_WAY_COS)

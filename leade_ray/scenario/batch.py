@@ -1,0 +1,88 @@
+"""Concrete scenarios as arrays: the form in which they move between search, rigs and the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from leade_ray.arrays import Ints, Rows, owned, ragged_indices, record
+from leade_ray.scenario.requirement import MAX_BEHAVIOURS
+
+MAX_ACTIONS = MAX_BEHAVIOURS
+NONE = -1
+
+CAR, TRUCK, BUS, MOTORCYCLE, BICYCLE, PEDESTRIAN, OBSTACLE = range(7)  # as in ActorType
+ACTION_NAMES = ("none", "brake", "stop", "change_left", "change_right", "wrong_way", "walk")
+IDLE, BRAKE, STOP, CHANGE_LEFT, CHANGE_RIGHT, SWERVE, WALK = range(7)
+
+SCENE = record(
+    scenario_id="i8", parent_a="i8", parent_b="i8",
+    requirement="i4", population="i4", generation="i4", elite_k="i4",
+    actor_count="i4", waypoint_count="i4",
+    rain="f8", fog="f8", snow="f8", hour="f8", signal_offset_s="f8", green_s="f8",
+    route_m="f8", time_limit_s="f8",
+)  # fmt: skip
+ACTOR = record(
+    length_m="f8", width_m="f8",
+    start_dist_m="f8", start_offset_m="f8", start_speed_mps="f8",
+    start_heading_rad="f8",  # from the lane's; a vehicle that faces backwards drives the wrong way
+    destination_dist_m="f8", cruise_speed_mps="f8",
+    depart_s="f8",  # until then it holds its starting speed
+    accepted_gap_s="f8",  # the least margin that it leaves to traffic with right of way
+    start_lane="i4", destination_lane="i4", type="i4",
+    crossing_lane="i4",  # a pedestrian waits at the kerb while this junction lane's light is green
+    waypoint_count="i4",  # above zero for a scripted participant
+    position="i4", required="?",  # what it is to the requirement
+)  # fmt: skip
+# An action begins once the one before is over, `at_s` has passed and the actor has covered `after_m`.
+ACTION = record(
+    at_s="f8", after_m="f8", duration_s="f8", speed_mps="f8", decel_mps2="f8",
+    dist_m="f8", offset_m="f8", lane="i4",  # where a walk leads
+    kind="i4",
+)  # fmt: skip
+WAYPOINT = record(t_s="f8", x_m="f8", y_m="f8", heading_rad="f8", speed_mps="f8")
+
+
+@dataclass(frozen=True, eq=False)
+class ScenarioBatch:
+    """Each scene owns the next `actor_count` actors, the ego first, and the next `waypoint_count` waypoints."""
+
+    scenes: Rows
+    actors: Rows
+    actions: Rows  # MAX_ACTIONS for each actor
+    waypoints: Rows
+
+    def __len__(self) -> int:
+        return len(self.scenes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As bytes: pickling record dtypes costs more than the data.
+        return _from_bytes, tuple(array.tobytes() for array in self.arrays)
+
+    @property
+    def arrays(self) -> tuple[Rows, Rows, Rows, Rows]:
+        return self.scenes, self.actors, self.actions, self.waypoints
+
+    @property
+    def ids(self) -> Ints:
+        return self.scenes["scenario_id"]
+
+    def take(self, indices: Sequence[int] | Ints) -> Self:
+        chosen = np.asarray(indices, np.int64)
+        actors = ragged_indices(self.scenes["actor_count"], chosen)
+        waypoints = ragged_indices(self.scenes["waypoint_count"], chosen)
+        return type(self)(self.scenes[chosen], self.actors[actors], self.actions[actors], self.waypoints[waypoints])
+
+    @staticmethod
+    def concat(batches: Sequence["ScenarioBatch"]) -> "ScenarioBatch":
+        columns = zip(*(batch.arrays for batch in batches), strict=True)
+        return _from_bytes(*(b"".join(array.tobytes() for array in arrays) for arrays in columns))
+
+
+def _from_bytes(*buffers: bytes) -> ScenarioBatch:
+    scenes, actors, actions, waypoints = (
+        owned(np.frombuffer(buffer, dtype)).view(np.recarray)
+        for buffer, dtype in zip(buffers, (SCENE, ACTOR, ACTION, WAYPOINT), strict=True)
+    )
+    return ScenarioBatch(scenes, actors, actions.reshape(-1, MAX_ACTIONS), waypoints)
