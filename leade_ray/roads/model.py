@@ -52,6 +52,7 @@ class Lane:
     left: list[str] = field(default_factory=list)  # adjacent lanes that run the same way, on the driver's left
     right: list[str] = field(default_factory=list)
     junction: str | None = None
+    heights_m: Floats | None = None  # N, where the map gives them; they only tell a flyover from a crossing
 
     @cached_property
     def distances_m(self) -> Floats:

@@ -1,0 +1,76 @@
+"""Reads an OpenDRIVE file into a survey."""
+
+from pathlib import Path
+
+import numpy as np
+from lxml import etree
+
+from leade_ray.errors import InputError
+from leade_ray.roads.model import Problem, Survey
+from leade_ray.roads.opendrive.elements import BrokenElement, Element
+from leade_ray.roads.opendrive.lanes import make_lanes
+from leade_ray.roads.opendrive.links import link_lanes
+from leade_ray.roads.opendrive.road import Road
+from leade_ray.roads.opendrive.signs import read_furniture
+from leade_ray.roads.opendrive.speeds import set_speed_limits
+
+MOST_POINTS = 20_000_000  # about one for each metre of lane
+
+
+def read_opendrive(path: Path) -> Survey:
+    root = _parse(path)
+    roads: dict[str, Road] = {}
+    problems: list[Problem] = []
+
+    def leave_out(road_id: str, error: BrokenElement) -> None:
+        problems.append(Problem(f"road {road_id}", f"left out: {error}"))
+
+    for element in root.iterchildren("road"):
+        road_id = element.get("id", "")
+        try:
+            if not road_id or road_id in roads:
+                raise BrokenElement(f"line {element.sourceline}: its id is missing or already taken")
+            roads[road_id] = Road(element)
+        except BrokenElement as error:
+            leave_out(road_id, error)
+    if sum(road.point_count for road in roads.values()) > MOST_POINTS:
+        raise InputError(f"{path}: the map is past the limit of about {MOST_POINTS // 1000:,} km of lanes")
+    for road in list(roads.values()):
+        try:
+            with np.errstate(all="ignore"):  # overflow ends as a broken road
+                road.sample()
+        except BrokenElement as error:
+            leave_out(roads.pop(road.id).id, error)
+
+    usable = list(roads.values())
+    lanes = make_lanes(usable)
+    if not lanes:
+        cause = f" ({problems[0].element} is {problems[0].cause})" if problems else ""
+        raise InputError(f"{path}: the map has no usable driving lane{cause}")
+    problems += link_lanes(roads, root.findall("junction"), lanes)
+    furniture = read_furniture(usable)
+    problems += furniture.problems + set_speed_limits(usable, furniture.speed_signs, lanes)
+    # Exporters often leave the rule off connecting roads, so ordinary roads decide.
+    rules = [road.left_hand for road in usable if road.junction is None]
+    left_hand = 2 * sum(rules) > len(rules)
+    return Survey(lanes, furniture.stop_lines, furniture.crosswalks, list(dict.fromkeys(problems)), left_hand)
+
+
+def _parse(path: Path) -> Element:
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, remove_blank_text=True, remove_comments=True
+    )
+    try:
+        root = etree.fromstring(path.read_bytes().lstrip(b" \t\r\n"), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{path}: not well-formed XML: {' '.join(error.msg.split())}") from None
+    # libxml2 expands internal entities in attributes whatever it is told, so such a file is not read at all.
+    dtd = root.getroottree().docinfo.internalDTD  # type: ignore[attr-defined]
+    if dtd is not None and dtd.entities():
+        raise InputError(f"{path}: the DOCTYPE declares XML entities, which are not expanded; remove them")
+    if root.tag.startswith("{"):
+        for element in root.iter(etree.Element):
+            element.tag = element.tag.rpartition("}")[2]
+    if root.tag != "OpenDRIVE":
+        raise InputError(f"{path}: the root element is <{root.tag}>, not <OpenDRIVE>")
+    return root
