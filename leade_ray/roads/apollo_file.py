@@ -12,6 +12,7 @@ from leade_ray.arrays import Floats
 from leade_ray.errors import InputError
 from leade_ray.roads.protos import Schema
 
+APOLLO_SUFFIXES = (".bin", ".txt")
 MAP_FILES = ("base_map.bin", "base_map.txt", "sim_map.bin", "sim_map.txt")  # best first; a sim_map is thinned out
 MAX_COORDINATE_M = 1e8
 
@@ -61,7 +62,12 @@ def map_file_in(folder: Path) -> Path:
     for name in MAP_FILES:
         if (folder / name).is_file():
             return folder / name
-    raise InputError(f"{folder}: an Apollo map folder holds base_map.bin or base_map.txt, and this one has neither")
+    raise InputError(f"{folder}: a folder with no Apollo map (base_map.bin or base_map.txt); name the map file")
+
+
+def map_name(file: Path) -> str:
+    """Apollo's files all have the same names, so a map goes by its folder's."""
+    return file.absolute().parent.name if file.name in MAP_FILES else file.stem
 
 
 def decode_map(data: bytes, path: Path) -> Any:

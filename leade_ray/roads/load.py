@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 
 from leade_ray.errors import InputError
+from leade_ray.roads.apollo import read_apollo
+from leade_ray.roads.apollo_file import APOLLO_SUFFIXES, map_file_in, map_name
 from leade_ray.roads.model import RoadNetwork
 from leade_ray.roads.network import build_network
 from leade_ray.roads.opendrive import read_opendrive
@@ -14,8 +16,10 @@ LARGEST_FILE_BYTES = 512 * 2**20
 def map_file(path: str | Path) -> Path:
     """The one file that holds the map."""
     path = Path(path).expanduser()
+    if path.is_dir():
+        return map_file_in(path)
     if not path.is_file():
-        raise InputError(f"{path}: {'a folder, not a map file' if path.is_dir() else 'no such map file'}")
+        raise InputError(f"{path}: no such map file")
     return path
 
 
@@ -27,7 +31,8 @@ def load_map(path: str | Path) -> RoadNetwork:
             raise InputError(f"{file}: the map is past the limit of {LARGEST_FILE_BYTES // 2**20} MB")
         with file.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        survey = read_opendrive(file)
+        is_apollo = file.suffix.lower() in APOLLO_SUFFIXES
+        survey = read_apollo(file.read_bytes(), file) if is_apollo else read_opendrive(file)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    return build_network(survey, file.stem, digest)
+    return build_network(survey, map_name(file), digest)

@@ -7,6 +7,7 @@ import pytest
 from leade_ray.errors import InputError
 from leade_ray.roads.apollo import read_apollo
 from leade_ray.roads.apollo_file import decode_map, map_file_in
+from leade_ray.roads.load import load_map
 from leade_ray.roads.model import StopLine
 
 TEXT, BINARY = Path("base_map.txt"), Path("base_map.bin")
@@ -65,16 +66,16 @@ SIGN = f"stop_sign {{ {ref('id', 'S')} stop_line {curve((47, -2), (47, 6))} }}\n
     ],
 )
 def test_real_maps(shared_data, name, lanes, junctions, signals, stop_signs, crosswalks, length_km):
-    path = map_file_in(shared_data / "maps" / "apollo" / name)
-    survey = read_apollo(path.read_bytes(), path)
-    assert len(survey.lanes) == lanes
-    assert len({lane.junction for lane in survey.lanes.values()} - {None}) == junctions
-    assert len({line.id for line in survey.stop_lines if line.kind == "signal"}) == signals
-    assert len({line.id for line in survey.stop_lines if line.kind == "stop_sign"}) == stop_signs
-    assert len(survey.crosswalks) == crosswalks
-    assert round(sum(lane.length_m for lane in survey.lanes.values()) / 1000, 1) == length_km
-    assert not survey.problems
-    assert not survey.left_hand_traffic
+    network = load_map(shared_data / "maps" / "apollo" / name)
+    assert network.name == name
+    assert len(network.lanes) == lanes
+    assert len({lane.junction for lane in network.lanes.values()} - {None}) == junctions
+    assert len({line.id for line in network.stop_lines if line.kind == "signal"}) == signals
+    assert len({line.id for line in network.stop_lines if line.kind == "stop_sign"}) == stop_signs
+    assert len(network.crosswalks) == crosswalks
+    assert round(sum(lane.length_m for lane in network.lanes.values()) / 1000, 1) == length_km
+    assert not network.problems
+    assert not network.left_hand_traffic
 
 
 def test_geometry_alone_finds_what_a_real_map_states(shared_data):
@@ -177,7 +178,7 @@ def test_a_file_that_is_no_map_gets_one_line(name, data, cause):
 
 
 def test_a_folder_gives_its_base_map_before_its_sim_map(tmp_path):
-    with pytest.raises(InputError, match="has neither"):
+    with pytest.raises(InputError, match="no Apollo map"):
         map_file_in(tmp_path)
     for name in ("sim_map.bin", "base_map.txt", "base_map.bin"):
         (tmp_path / name).touch()
