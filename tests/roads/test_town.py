@@ -1,6 +1,7 @@
-"""The default town, judged by the OpenDRIVE schema and by pyxodr, a reader that is not ours."""
+"""The default town, judged by the OpenDRIVE schema, by pyxodr and by our own reader."""
 
 import runpy
+from collections import Counter
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 from lxml import etree
 from pyxodr.road_objects.network import RoadNetwork
 from scipy.sparse.csgraph import connected_components
+
+from leade_ray.roads.load import load_map
 
 ROOT = Path(__file__).parents[2]
 TOWN = ROOT / "leade_ray" / "data" / "town.xodr"
@@ -45,3 +48,25 @@ def test_lanes_join_without_a_gap_or_a_kink(lanes):
 
 def test_no_turn_is_tighter_than_seven_metres():
     assert max(abs(float(value)) for value in etree.parse(TOWN).xpath("//arc/@curvature")) == pytest.approx(1 / 7)
+
+
+def test_it_has_every_kind_of_place_and_control(lanes):
+    town = load_map(TOWN)
+    assert not town.problems
+    assert len(town.lanes) == len(lanes)
+    found = Counter(
+        (place.kind, *sorted({town.movements[passage.movement].control for passage in place.passages}))
+        for place in town.places
+    )
+    assert found == {
+        ("intersection", "signal"): 2,
+        ("intersection", "stop_sign"): 1,
+        ("intersection", "none"): 1,
+        ("t_junction", "signal"): 2,
+        ("t_junction", "none", "stop_sign"): 6,
+        ("t_junction", "none"): 1,
+        ("roundabout", "none"): 1,
+        ("merge", "none"): 1,
+    }
+    assert sum(line.kind == "give_way" for line in town.stop_lines) == 5
+    assert all(town.lanes[line.lane].length_m - line.dist_m < 4.1 for line in town.stop_lines)
