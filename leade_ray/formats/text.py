@@ -13,7 +13,9 @@ from leade_ray.errors import InputError
 MAX_FILE_BYTES = 20_000_000
 MAX_DEPTH = 50
 MAX_ALIASED_VALUES = 1_000_000
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# Other text seldom decodes as one of these, which is better evidence than letter statistics in a mostly ASCII file.
+STRICT_ENCODINGS = ["utf_8", "utf_16", "gb2312"]
+ENCODINGS = [*STRICT_ENCODINGS, "cp1252", "gb18030"]
 
 # YAML 1.2's plain values, less numbers with leading zeros: `no`, `on`, `007`, `1:30` and dates are text.
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
@@ -38,9 +40,10 @@ def read_bytes(path: str | Path) -> bytes:
 
 def read_text(path: str | Path) -> str:
     """The file's text, with line ends as `\\n`."""
-    match = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(
+        read_bytes(path), cp_isolation=ENCODINGS, threshold=10.0, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda m: [e not in m.could_be_from_charset for e in STRICT_ENCODINGS], default=None)
     if match is None or "\0" in str(match):
         raise InputError(f"{path}: not text in UTF-8, UTF-16, GBK or Windows-1252; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", str(match))
