@@ -1,0 +1,155 @@
+"""Gets a Ray to run on: the caller's, a cluster's, or a private one that speaks only to loopback."""
+
+import logging
+import math
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray._private import ray_constants
+from ray._private.node import Node
+from ray._private.utils import get_num_cpus, read_ray_address
+from ray._raylet import AuthenticationTokenLoader
+
+from leade_ray.errors import InfrastructureError, InputError
+
+CONNECT_TIMEOUT_S = 5.0
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
+PRIVATE_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # else Ray swaps loopback for the outward address
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "SPT_NOENV": "1",  # renaming a process must not wipe the sweeper's mark
+}
+# Nothing reads a private Ray's metrics or task events, and with one node there is little to gossip about.
+PRIVATE_CONFIG = {
+    "enable_metrics_collection": False,
+    "task_events_report_interval_ms": 0,
+    "raylet_report_resources_period_milliseconds": 1000,
+}
+
+_is_private = False
+
+
+def is_private() -> bool:
+    """Whether the current Ray is one that `connected` started, which no other node can join."""
+    return _is_private
+
+
+def local_cpus() -> int:
+    """Heeds a container's quota and the process's affinity."""
+    cpus = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
+    return min(cpus, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cpus
+
+
+def cluster_address(address: str | None) -> str | None:
+    """The cluster to join, or None for a private Ray. `local` always means a private one."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    if address == "local":
+        return None
+    if address in (None, "", "auto"):
+        started_here = read_ray_address()  # `ray start` leaves this, and a crash does not remove it
+        if started_here and _answers(started_here):
+            return started_here
+        if address:
+            raise InfrastructureError("address: no Ray cluster is running on this machine")
+        return None
+    if "://" in address or not address.rpartition(":")[2].isdigit():
+        raise InputError(f"address: expected HOST:PORT of a Ray head, auto or local, not {address!r}")
+    if not _answers(address):
+        raise InfrastructureError(f"address: no Ray cluster answers at {address}")
+    return address
+
+
+@contextmanager
+def connected(
+    address: str | None = None, cpus: float | None = None, preload: Sequence[str] = (), show_prints: bool = True
+) -> Iterator[None]:
+    """Ray, for the length of the block. One that the caller has already started is used and left running.
+
+    A private Ray offers `cpus`, and starts as many workers, which import `preload` while the rest of it comes up.
+    """
+    if ray.is_initialized():
+        yield
+        return
+    address = cluster_address(address)
+    with ExitStack() as stack:
+        # Under `uv run`, Ray would upload the current folder and build an environment for every run.
+        stack.enter_context(_replaced(ray_constants, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False))
+        try:
+            if address:
+                stack.callback(ray.shutdown)
+                ray.init(address=address, logging_level=logging.ERROR)
+            else:
+                _start_private(stack, math.ceil(cpus or local_cpus()), preload, show_prints)
+        except Exception as error:
+            raise InfrastructureError(f"Ray did not start: {' '.join(str(error).split()):.400}") from error
+        yield
+
+
+def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_prints: bool) -> None:
+    mark = {"LEADE_RAY_SESSION": secrets.token_hex(16)}
+    sweeper = subprocess.Popen(
+        [sys.executable, "-I", "-S", Path(__file__).with_name("sweeper.py"), *map("=".join, mark.items())],
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+    )
+    stack.callback(sweeper.communicate, b"\n")
+    # A token of our own keeps other users of this machine out, and keeps Ray from writing one to the home folder.
+    stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+    stack.enter_context(_environment(PRIVATE_ENVIRONMENT | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}))
+    AuthenticationTokenLoader.instance().reset_cache()
+    stack.enter_context(_replaced(ray_constants, ENABLE_RAY_CLUSTER=False))
+    stack.enter_context(_replaced(sys.modules[__name__], _is_private=True))
+    stack.callback(ray.shutdown)
+    # The API server asks cloud metadata addresses for the provider, and no setting stops it. The monitor autoscales.
+    unwanted = ["start_api_server", "start_monitor"] + ([] if show_prints else ["start_log_monitor"])
+    inherited = ONE_THREAD | mark | {"RAY_preload_python_modules": ",".join(preload)}
+    with _replaced(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)), _environment(inherited):
+        ray.init(
+            address="local",
+            num_cpus=cpus,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=show_prints,
+            _system_config=dict(PRIVATE_CONFIG),
+        )
+
+
+def _answers(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), CONNECT_TIMEOUT_S).close()
+    except (OSError, OverflowError, ValueError):
+        return False
+    return True
+
+
+@contextmanager
+def _replaced(owner: Any, **values: Any) -> Iterator[None]:
+    before = {name: getattr(owner, name) for name in values}
+    try:
+        for name, value in values.items():
+            setattr(owner, name, value)
+        yield
+    finally:
+        for name, value in before.items():
+            setattr(owner, name, value)
+
+
+@contextmanager
+def _environment(values: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
