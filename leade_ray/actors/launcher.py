@@ -14,6 +14,7 @@ from typing import Any
 
 import ray
 from ray._private import ray_constants
+from ray._private.accelerators import get_all_accelerator_managers
 from ray._private.node import Node
 from ray._private.utils import get_num_cpus, read_ray_address
 from ray._raylet import AuthenticationTokenLoader
@@ -46,6 +47,14 @@ def local_cpus() -> int:
     """Heeds a container's quota and the process's affinity."""
     cpus = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
     return min(cpus, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cpus
+
+
+def local_gpus() -> int:
+    return max(
+        manager.get_current_node_num_accelerators()
+        for manager in get_all_accelerator_managers()
+        if manager.get_resource_name() == "GPU"
+    )
 
 
 def cluster_address(address: str | None) -> str | None:

@@ -118,6 +118,10 @@ class Pool:
             self._start(slot)
         events.every(1.0, self._end_overdue)
 
+    @property
+    def busy_workers(self) -> int:
+        return self.workers - len(self._free[0])
+
     def submit(self, payload: Any, items: range) -> None:
         """`payload` may be an object ref, which reaches the job as its value."""
         heapq.heappush(self._waiting, Task(next(self._ages), 0, items.start, items.stop, payload))

@@ -5,6 +5,7 @@ import re
 import tempfile
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,7 +54,8 @@ class Store:
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch, Path(name).name)
             copy.write_bytes(data)
-            return load_map(copy)
+            network = load_map(copy)
+        return replace(network, name=self.manifest.get("map_name", network.name))  # Apollo's comes from its folder
 
     def files(self, table: str) -> list[str]:
         """The table's committed files, as paths on `folder.filesystem`."""

@@ -1,0 +1,110 @@
+"""The job of a rig actor: simulate, judge, publish, and return only what search needs."""
+
+import pickle
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from leade_ray.actors.keeper import awaited
+from leade_ray.actors.kernels import compiling_alone
+from leade_ray.actors.worker import Failure
+from leade_ray.errors import InfrastructureError
+from leade_ray.rigs.spec import RigSpec
+from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.batch import ScenarioBatch
+from leade_ray.scenario.trace import Status, Traces
+from leade_ray.storage import journal, shards
+from leade_ray.storage.folder import Folder, StoreError
+from leade_ray.storage.lease import last_beat
+from leade_ray.storage.shards import COMMIT_TABLE, Shard
+from leade_ray.storage.tables import Recorder, outcomes_of
+
+MIN_SHARD_SCENARIOS = 32
+BULKY_TABLES = ("traces", "controls")
+STATUSES = {"crash": Status.DRIVER_ERROR, "hang": Status.TIMEOUT, "exception": Status.SIMULATOR_ERROR}
+
+
+@dataclass
+class RigJob:
+    """Its payload is a pickled block and its items are scenario ids. Its result is (outcomes as bytes, writer)."""
+
+    spec: RigSpec
+    terrain: Terrain
+    recorder: Recorder
+    folder: Folder
+    lease_token: str
+    kernels: str  # names the compiled code that this rig needs
+    keeps_all_traces: bool = True
+    keeper: Any = None  # the actor to publish through, should this node not see the store
+
+    def open(self, slot: int, name: str) -> None:
+        self._slot, self._name = slot, name
+        self._sees_store = self.keeper is None or self._can_write()
+        if self.keeper is None:
+            shards.admit(self.folder, name)
+        elif not self._sees_store:
+            awaited(self.keeper.admit.remote(name))
+        with compiling_alone(RigSpec.__module__, self.kernels):
+            self.spec.warm_up(self.terrain)
+        self._rig: Any = self.spec.open(self.terrain, slot)
+
+    def run(self, payload: bytes, items: range) -> tuple[bytes, str]:
+        batch = _scenarios(payload, items)
+        try:
+            self._rig = self._rig or self.spec.open(self.terrain, self._slot)
+            traces = self._rig.run(batch)
+        except Exception as error:
+            with suppress(Exception):  # its state is unknown, so the next call gets a new one
+                self.close()
+            if isinstance(error, InfrastructureError):  # of this rig alone, which must not end the campaign
+                raise RuntimeError(str(error)) from error
+            raise
+        return self._store(batch, traces, items)
+
+    def give_up(self, payload: bytes, items: range, failure: Failure) -> tuple[bytes, str]:
+        batch = _scenarios(payload, items)
+        return self._store(batch, Traces.failed(batch, STATUSES[failure.kind], failure.detail), items)
+
+    def close(self) -> None:
+        rig, self._rig = self._rig, None
+        if rig:
+            rig.close()
+
+    def is_journaled(self, items: range) -> bool:
+        return self.spec.slow or len(items) < MIN_SHARD_SCENARIOS
+
+    def _can_write(self) -> bool:
+        """A folder of the same name on another disk does not hold this run's heartbeat."""
+        with suppress(StoreError):
+            if (last_beat(self.folder) or {}).get("token") == self.lease_token:
+                shards.admit(self.folder, self._name)
+                return True
+        return False
+
+    def _store(self, batch: ScenarioBatch, traces: Traces, items: range) -> tuple[bytes, str]:
+        tables = self.recorder.record(batch, traces)
+        outcomes = outcomes_of(tables[COMMIT_TABLE])
+        if not self.keeps_all_traces:
+            found = pa.array(outcomes["scenario_id"][outcomes["finding"] >= 0])
+            for name in BULKY_TABLES:
+                tables[name] = tables[name].filter(pc.is_in(tables[name]["scenario_id"], found))
+        encode = journal.encode if self.is_journaled(items) else shards.encode
+        files = encode(shard_of(items, self._name), tables)
+        if self._sees_store:
+            shards.publish(self.folder, self._name, files)
+        else:
+            awaited(self.keeper.publish.remote(self._name, files))
+        return outcomes.tobytes(), self._name
+
+
+def shard_of(items: range, writer: str) -> Shard:
+    return Shard(items[0], items[-1], writer)
+
+
+def _scenarios(payload: bytes, ids: range) -> ScenarioBatch:
+    block: ScenarioBatch = pickle.loads(payload)
+    first = int(block.ids[0])
+    return block if len(block) == len(ids) else block.take(range(ids.start - first, ids.stop - first))

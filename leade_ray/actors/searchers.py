@@ -1,0 +1,165 @@
+"""The actors that islands live on. An island holds nothing that the store cannot give again."""
+
+import pickle
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import ray
+from ray import cloudpickle
+from ray.exceptions import RayTaskError
+
+from leade_ray.actors.events import Events
+from leade_ray.actors.kernels import compiling_alone
+from leade_ray.actors.worker import last_line
+from leade_ray.errors import InfrastructureError, InputError
+from leade_ray.search.archive import Archive
+from leade_ray.search.island import Island
+from leade_ray.search.plan import SearchPlan
+from leade_ray.storage.folder import Folder
+from leade_ray.storage.history import History, unpacked
+
+MAX_LOSSES_IN_A_ROW = 10
+REPLAYS_PER_WAIT = 16
+
+
+class Ask(NamedTuple):
+    """All that decides a block. Bytes pass through Ray cheaply, and unpack to arrays that can be written to."""
+
+    block: int
+    outcomes: bytes | None
+    archive: bytes
+
+
+@ray.remote(num_cpus=0, scheduling_strategy="SPREAD", enable_task_events=False)
+class _SearchActor:
+    def __init__(self, pickled_plan: bytes) -> None:
+        self._plan = pickle.loads(pickled_plan)
+        self._islands: dict[int, Island] = {}
+
+    @ray.method(num_returns=2)
+    def advance(self, block: int, outcomes: bytes | None, archive: bytes, is_wanted: bool) -> tuple[Any, None]:
+        """The pickled batch, which only a rig fetches, and a receipt for the coordinator."""
+        index = block % self._plan.islands
+        if outcomes is None:
+            with compiling_alone(Island.__module__):
+                self._islands[index] = Island(self._plan, index)
+                batch = self._islands[index].advance(block, None, pickle.loads(archive))
+        else:
+            batch = self._islands[index].advance(block, unpacked(outcomes), pickle.loads(archive))
+        return pickle.dumps(batch, pickle.HIGHEST_PROTOCOL) if is_wanted else None, None
+
+
+@dataclass(eq=False)
+class _Host:
+    actor: Any
+    is_rebuilding: bool = False
+
+
+class Searchers:
+    """Calls `on_batch(block, ref)` when a block has been made, and again if it has had to be made anew."""
+
+    def __init__(
+        self, events: Events, plan: SearchPlan, folder: Folder, count: int, on_batch: Callable[[int, Any], None]
+    ) -> None:
+        self._events, self._plan, self._folder, self._on_batch = events, plan, folder, on_batch
+        self._pickled_plan = ray.put(cloudpickle.dumps(plan))
+        self._hosts = [self._new_host() for _ in range(min(count, plan.islands))]
+        self._homes = [self._hosts[island % len(self._hosts)] for island in range(plan.islands)]
+        self._latest: dict[int, Ask] = {}  # by island, which has one block out at a time
+        self._losses = 0
+
+    def ask(self, ask: Ask) -> None:
+        island = ask.block % self._plan.islands
+        self._latest[island] = ask
+        if not self._homes[island].is_rebuilding:
+            self._send(self._homes[island], ask)
+
+    def remake(self, block: int) -> None:
+        host = self._homes[block % self._plan.islands]
+        if not host.is_rebuilding:
+            self._replace(host, "a batch was lost")
+
+    def grow_to(self, count: int) -> None:
+        """New actors take islands from the fullest."""
+        added = [self._new_host() for _ in range(len(self._hosts), min(count, self._plan.islands))]
+        self._hosts += added
+        for host in added:
+            for _ in range(len(self._homes) // len(self._hosts)):
+                self._homes[self._homes.index(max(self._hosts, key=self._homes.count))] = host
+        for host in added:
+            self._continue(self._rebuilding(host))
+
+    def close(self) -> None:
+        for host in self._hosts:
+            ray.kill(host.actor)
+
+    def _new_host(self) -> _Host:
+        return _Host(_SearchActor.remote(self._pickled_plan))  # type: ignore[attr-defined]
+
+    def _send(self, host: _Host, ask: Ask) -> None:
+        batch, receipt = host.actor.advance.remote(*ask, True)
+        self._events.when(receipt, partial(self._made, host, ask.block, batch))
+
+    def _made(self, host: _Host, block: int, batch: Any, reply: Future[Any]) -> None:
+        if self._homes[block % self._plan.islands] is host and self._went_well(host, reply):
+            self._losses = 0
+            self._on_batch(block, batch)
+
+    def _went_well(self, host: _Host, reply: Future[Any]) -> bool:
+        error = reply.exception()
+        if isinstance(error, RayTaskError):  # search is deterministic, so another try would end the same
+            if isinstance(error.cause, InputError):
+                raise InputError(str(error.cause))
+            raise InfrastructureError(f"the search failed: {last_line(error)}") from error
+        if error:
+            self._replace(host, last_line("".join(traceback.format_exception_only(error))))
+        return error is None
+
+    def _replace(self, lost: _Host, cause: str) -> None:
+        self._losses += 1
+        if self._losses >= MAX_LOSSES_IN_A_ROW:
+            raise InfrastructureError(f"the search actors keep dying: {cause}")
+        ray.kill(lost.actor)
+        host = self._hosts[self._hosts.index(lost)] = self._new_host()
+        self._homes = [host if home is lost else home for home in self._homes]
+        self._continue(self._rebuilding(host))
+
+    def _continue(self, steps: Iterator[tuple[_Host, Any]]) -> None:
+        for host, receipt in steps:
+            self._events.when(receipt, partial(self._replayed, host, steps))
+            return
+
+    def _replayed(self, host: _Host, steps: Iterator[tuple[_Host, Any]], reply: Future[Any]) -> None:
+        if self._went_well(host, reply):
+            self._continue(steps)
+
+    def _rebuilding(self, host: _Host) -> Iterator[tuple[_Host, Any]]:
+        """Replays the host's islands, pausing at each receipt that it yields while the campaign carries on."""
+        host.is_rebuilding = True
+        islands = self._plan.islands
+        goals = {island: ask for island, ask in self._latest.items() if self._homes[island] is host}
+        history, archive, outcomes = History(self._folder), Archive(self._plan), None
+        replays = 0
+        for block in range(max((ask.block for ask in goals.values()), default=0)):
+            if block >= islands:
+                outcomes = history.next_before((block - islands + 1) * self._plan.block_size)
+                archive.fold(outcomes)
+            if (goal := goals.get(block % islands)) and block < goal.block:
+                _, receipt = host.actor.advance.remote(*new_ask(block, outcomes, archive), False)
+                replays += 1
+                if replays % REPLAYS_PER_WAIT == 0:
+                    yield host, receipt
+        host.is_rebuilding = False
+        for island, goal in goals.items():
+            if self._homes[island] is host:
+                if self._latest[island] is not goal:  # its batch was already out, and has come back meanwhile
+                    host.actor.advance.remote(*goal, False)
+                self._send(host, self._latest[island])
+
+
+def new_ask(block: int, outcomes: Any, archive: Archive) -> Ask:
+    return Ask(block, None if outcomes is None else outcomes.tobytes(), pickle.dumps(archive, pickle.HIGHEST_PROTOCOL))

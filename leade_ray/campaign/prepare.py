@@ -1,0 +1,51 @@
+"""Reads and checks everything that a campaign is given, before Ray starts or a store is touched."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from leade_ray.campaign.settings import CampaignSettings
+from leade_ray.formats.requirements import load_requirements
+from leade_ray.rigs.spec import RigSpec, rig_spec
+from leade_ray.roads.load import load_map, map_file
+from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.requirement import Requirement
+from leade_ray.search.plan import SearchPlan
+from leade_ray.storage.manifest import digest, new_manifest
+from leade_ray.storage.tables import Recorder
+
+
+@dataclass(frozen=True)
+class Campaign:
+    settings: CampaignSettings
+    map_path: Path
+    terrain: Terrain
+    requirements: list[Requirement]
+    spec: RigSpec
+    plan: SearchPlan
+    manifest: dict[str, Any]
+
+    def recorder(self) -> Recorder:
+        return Recorder(self.terrain, self.requirements, self.manifest["campaign_id"], self.settings.vehicle)
+
+
+def prepare(settings: CampaignSettings) -> Campaign:
+    map_path = map_file(settings.map)
+    requirements = load_requirements(settings.requirements, settings.accept_unread)
+    spec = rig_spec(settings.driver, settings.driver_options, settings.vehicle)
+    terrain = Terrain(load_map(map_path))
+    plan = SearchPlan(terrain, requirements, settings.search, settings.seed, settings.vehicle)
+    texts = {item.label: item.model_dump_json(exclude_defaults=True) for item in requirements}
+    identity = {
+        "map": terrain.network.digest,
+        "requirements": {label: digest(text.encode()) for label, text in texts.items()},
+        "order_of_requirements": digest("".join(texts.values()).encode()),
+        "vehicle": settings.vehicle.model_dump(mode="json"),
+        "driver": spec.identity(),
+        "search": settings.search.model_dump(mode="json"),
+        "seed": settings.seed,
+    }
+    stored_requirements = [item.model_dump(mode="json", exclude_defaults=True) for item in requirements]
+    manifest = new_manifest(identity, settings.stored(), stored_requirements)
+    manifest |= {"map_name": terrain.network.name, "unhosted": dict(plan.unhosted)}
+    return Campaign(settings, map_path, terrain, requirements, spec, plan, manifest)

@@ -1,0 +1,72 @@
+"""The one function that runs a campaign."""
+
+import logging
+import os
+from collections.abc import Callable
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+
+from leade_ray.actors.worker import last_line
+from leade_ray.campaign.prepare import Campaign, prepare
+from leade_ray.campaign.progress import Progress
+from leade_ray.campaign.session import Session
+from leade_ray.campaign.settings import load_settings
+from leade_ray.errors import InfrastructureError
+from leade_ray.storage.folder import Folder
+from leade_ray.storage.schemas import SCHEMAS
+from leade_ray.storage.shards import COMMIT_TABLE
+from leade_ray.storage.store import Store
+from leade_ray.storage.writer import StoreWriter
+
+LOG = logging.getLogger("leade_ray")
+RUNS = Path("runs")
+DEFAULT_BUDGETS = {False: 20_000, True: 500}  # by whether the rig is slow
+
+
+def run(
+    campaign: str | os.PathLike[str] | None = None,
+    *,
+    progress: Callable[[Progress], object] = lambda _: None,
+    notice: Callable[[str], None] = LOG.warning,
+    **options: Any,
+) -> Store:
+    """Runs a campaign, or continues it, and returns its store.
+
+    `campaign` is a YAML file, and `options` are its keys. `progress` is called at the first results, twice a second,
+    and at the end. After Ctrl-C or SIGTERM the store is closed in good order, then KeyboardInterrupt or SystemExit
+    is raised.
+    """
+    return run_prepared(prepare(load_settings(campaign, **options)), progress, notice)
+
+
+def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], notice: Callable[[str], None]) -> Store:
+    settings = prepared.settings
+    budget = settings.budget or (None if settings.time else DEFAULT_BUDGETS[prepared.spec.slow])
+    prepared.manifest["settings"]["budget"] = budget
+    session = Session(prepared, budget, progress, notice)
+    folder = Folder(settings.out or _fresh_folder())
+    with StoreWriter(folder, prepared.manifest, SCHEMAS, prepared.map_path) as writer:
+        session.run(writer)
+    store = Store(folder, writer.manifest)
+    summary = session.summary()
+    if summary.state != "interrupted" and (session.is_failing or 0 < summary.failed == summary.scenarios):
+        raise InfrastructureError(f"every run fails: {_latest_failure(store)} (see `detail` in {folder})")
+    progress(summary)
+    session.raise_if_interrupted()
+    return store
+
+
+def _fresh_folder() -> Path:
+    stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
+    names = (RUNS / (f"{stamp}-{number}" if number > 1 else stamp) for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _latest_failure(store: Store) -> str:
+    failures = store.table(COMMIT_TABLE, ["scenario_id", "status", "detail"], pc.field("status") != "ok")
+    latest = failures.sort_by("scenario_id").slice(len(failures) - 1).to_pylist()[0]
+    return f"{latest['status']}: {last_line(latest['detail'])}"

@@ -1,0 +1,22 @@
+"""`leade status`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from leade_ray.cli.output import AsJson, print_json
+
+
+def status(store: Annotated[str, typer.Argument(help="A folder or URI.")], as_json: AsJson = False) -> None:
+    """Show how far a campaign has come, from any machine that can read its store."""
+    from leade_ray.campaign.progress import one_line
+    from leade_ray.campaign.status import status_of
+    from leade_ray.storage.store import open_store
+
+    progress = status_of(open_store(store))
+    if as_json:
+        return print_json(asdict(progress))
+    print(f"{progress.state.capitalize()}: {one_line(progress)}")
+    if progress.state == "stopped":
+        print(f"The command that started it continues it, with --out {progress.store}")

@@ -1,0 +1,83 @@
+"""What search was told, read back from a store in order of id and in constant memory."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from leade_ray.arrays import Rows
+from leade_ray.scenario.trace import Status
+from leade_ray.storage import journal
+from leade_ray.storage.folder import Folder
+from leade_ray.storage.schemas import SCHEMAS
+from leade_ray.storage.shards import COMMIT_TABLE, read_file, shards_in
+from leade_ray.storage.tables import OUTCOME_COLUMNS, outcomes_of
+
+OUTCOME = outcomes_of(SCHEMAS[COMMIT_TABLE].empty_table()).dtype
+OK = list(Status).index(Status.OK)
+
+
+def unpacked(outcomes: bytes) -> Rows:
+    return np.frombuffer(bytearray(outcomes), OUTCOME).view(np.recarray)
+
+
+def in_order(parts: Sequence[Rows]) -> Rows:
+    """One array sorted by id. An entry that was read both before and after it was sealed counts once."""
+    outcomes = unpacked(b"".join(part.tobytes() for part in parts))
+    return outcomes[np.unique(outcomes["scenario_id"], return_index=True)[1]]
+
+
+class History:
+    """The store as it is at construction, the journal included."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        # The journal first: an entry that is sealed meanwhile is then found in its shard.
+        entries = filter(None, (journal.read(folder, entry) for entry in journal.entries(folder)))
+        self._held = in_order([outcomes_of(tables[COMMIT_TABLE]) for tables in entries])
+        self._unread = deque(shards_in(folder, COMMIT_TABLE))
+
+    def next_before(self, stop_id: int) -> Rows:
+        """The outcomes below `stop_id` that have not been returned yet."""
+        parts = []
+        while self._unread and self._unread[0].first_id < stop_id:
+            name = self._unread.popleft().file(COMMIT_TABLE)
+            parts.append(outcomes_of(read_file(self._folder, name, OUTCOME_COLUMNS)))
+        if parts:
+            self._held = in_order([self._held, *parts])
+        taken, self._held = np.split(self._held, [np.searchsorted(self._held["scenario_id"], stop_id)])
+        return taken
+
+    def __iter__(self) -> Iterator[Rows]:
+        while self._unread:
+            yield self.next_before(self._unread[0].first_id + 1)
+        yield self.next_before(np.iinfo(np.int64).max)
+
+
+@dataclass
+class Tally:
+    scenarios: int = 0
+    failed: int = 0
+    findings: int = 0
+    finding_types: set[int] = field(default_factory=set)
+
+    def add(self, outcomes: Rows) -> int:
+        """Returns how many of these failed."""
+        plain = outcomes.view(np.ndarray)
+        failed = int(np.count_nonzero(plain["status"] != OK))
+        found = [code for code in plain["finding"].tolist() if code >= 0]
+        self.scenarios += len(plain)
+        self.failed += failed
+        self.findings += len(found)
+        self.finding_types.update(found)
+        return failed
+
+
+def tally_of(folder: Folder, stop_id: float = np.inf) -> tuple[Tally, int]:
+    """The whole store's tally, and how many of its ids are below `stop_id`."""
+    tally, below = Tally(), 0
+    for outcomes in History(folder):
+        tally.add(outcomes)
+        below += int(np.count_nonzero(outcomes["scenario_id"] < stop_id))
+    return tally, below
