@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from leade_ray.cli import query, run, status
 from leade_ray.errors import InfrastructureError, InputError
 
 app = typer.Typer(
@@ -13,7 +14,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (  # type: ignore[var-annotated]
+for command in (
+    run.run,
+    status.status,
+    query.query,
 ):
     app.command()(command)
 
