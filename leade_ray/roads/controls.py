@@ -9,7 +9,7 @@ import shapely
 
 from leade_ray.roads.chains import Chain
 from leade_ray.roads.junctions import Junction
-from leade_ray.roads.model import Lane, Movement, StopLine, Survey, TrafficControl
+from leade_ray.roads.model import Lane, Movement, RoadKind, StopLine, Survey, TrafficControl
 from leade_ray.roads.polyline import apart_rad, linestrings
 
 REACH_M = 30.0  # how far before a junction its stop lines may stand
@@ -82,7 +82,7 @@ def set_controls(junction: Junction, chains: list[Chain], movements: list[Moveme
 
     # An undeclared junction has no edge of its own: a long merging lane is free road up to its conflict.
     edges = {
-        i: min(clear_m[i], 0.0 if chains[i].junction is not None or not _is_ramp(junction) else chains[i].length_m)
+        i: min(clear_m[i], 0.0 if chains[i].junction is not None or not junction.flowing else chains[i].length_m)
         for i in junction.chains
     }
     lines = {index: markings.lines(chains[index], edges[index]) for index in junction.chains}
@@ -115,10 +115,6 @@ def set_controls(junction: Junction, chains: list[Chain], movements: list[Moveme
     return giving_way
 
 
-def _is_ramp(junction: Junction) -> bool:
-    return junction.kind in (None, "merge")
-
-
 def _complete_arms(junction: Junction, movements: list[Movement], giving_way: set[int]) -> None:
     """Maps often tie a sign to one lane of its arm, or leave an arm of a signalled junction without a light."""
     signalled = any(movements[index].control is TrafficControl.SIGNAL for index in junction.chains)
@@ -133,7 +129,7 @@ def _complete_arms(junction: Junction, movements: list[Movement], giving_way: se
             if junction.entries[other].arm == gate.arm
             and apart_rad(junction.entries[other].bearing_rad, gate.bearing_rad) < math.pi / 2
         ]
-        if signalled and junction.kind != "roundabout":
+        if signalled and junction.kind is not RoadKind.ROUNDABOUT:
             movement.control = TrafficControl.SIGNAL
             movement.signal_ids = list(dict.fromkeys(name for other in beside for name in movements[other].signal_ids))
         elif any(movements[other].control is TrafficControl.STOP_SIGN for other in beside):

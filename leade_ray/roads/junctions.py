@@ -1,21 +1,25 @@
 """Gathers chains into junctions, and works out each one's arms and kind."""
 
+import cmath
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
+import shapely
 
 from leade_ray.roads.chains import Chain
 from leade_ray.roads.conflicts import Overlap
 from leade_ray.roads.grouping import components
 from leade_ray.roads.model import Lane, RoadKind
-from leade_ray.roads.polyline import apart_rad, end_heading_rad, start_heading_rad, wrapped
-from leade_ray.roads.rings import circles_an_island, find_rings
+from leade_ray.roads.polyline import apart_rad, end_heading_rad, linestrings, start_heading_rad, wrapped
+from leade_ray.roads.rings import circle_of, circles_an_island, find_rings
 
 SAME_ARM_RAD = math.radians(30)
 STEEPEST_MERGE_RAD = math.radians(50)
+FLARE_M = 6.0
+TIGHTEST_RAMP_RADIUS_M = 28.0
 WIDEST_ROUNDABOUT_ARM_RAD = math.radians(75)
 
 
@@ -47,6 +51,7 @@ class Junction:
     arm_bearings_rad: list[float] = field(default_factory=list)
     centre: complex = 0j
     kind: RoadKind | None = None
+    flowing: bool = False  # a merge, fork or bend: roads run on, and nobody turns a corner
 
 
 def find_junctions(
@@ -64,12 +69,24 @@ def find_junctions(
         junction_of[overlap.one].overlaps.append(overlap)
     for ring, members in rings:
         if members:
-            junction_of[members[0]].ring.update(ring)
+            _add_ring(junction_of[members[0]], ring, lanes, chains)
     for junction in junctions:
         _find_ways(junction, lanes, chains)
         if junction.ways:
             _classify(junction, lanes, chains, left_hand)
     return junctions
+
+
+def _add_ring(junction: Junction, ring: list[str], lanes: dict[str, Lane], chains: list[Chain]) -> None:
+    """Any other lane that stays within the ring's circle belongs to it too."""
+    centre, radii = circle_of(ring, lanes)
+    junction.centre = complex(*centre)
+    junction.ring.update(ring)
+    onward = [name for index in junction.chains for name in chains[index].exits]
+    for name in onward:
+        if name not in junction.ring and np.hypot(*(lanes[name].centerline - centre).T).max() < radii.max() + 0.5:
+            junction.ring.add(name)
+            onward += lanes[name].successors
 
 
 def _ties(lanes: dict[str, Lane], chains: list[Chain], owners: dict[str, int]) -> Iterator[tuple[object, object]]:
@@ -117,24 +134,61 @@ def _find_ways(junction: Junction, lanes: dict[str, Lane], chains: list[Chain]) 
 
 def _classify(junction: Junction, lanes: dict[str, Lane], chains: list[Chain], left_hand: bool) -> None:
     gates = list(dict.fromkeys([*junction.entries.values(), *(g for w in junction.ways for g in (w.entry, w.exit))]))
-    junction.centre = sum(gate.point for gate in gates) / len(gates)
+    if not junction.ring:
+        junction.centre = sum(gate.point for gate in gates) / len(gates)
     if junction.ring or circles_an_island([chains[index] for index in junction.chains], left_hand):
-        if junction.ring:
-            points = np.concatenate([lanes[name].centerline for name in junction.ring])
-            junction.centre = complex(*(points.min(axis=0) + points.max(axis=0)) / 2)
         _set_arms(junction, _roundabout_arms(gates, lanes, junction.centre))
         junction.kind = RoadKind.ROUNDABOUT if len(junction.arm_bearings_rad) > 1 else None
         return
 
-    aligned = [(a, b) for a, b in combinations(gates, 2) if apart_rad(a.bearing_rad, b.bearing_rad) < SAME_ARM_RAD]
+    aligned = [(a, b) for a, b in combinations(gates, 2) if _same_arm(a, b, lanes)]
     _set_arms(junction, components(gates, aligned))
-    shallow = all(
-        apart_rad(way.entry.bearing_rad + math.pi, way.exit.bearing_rad) < STEEPEST_MERGE_RAD for way in junction.ways
-    )
-    if len(junction.arm_bearings_rad) < 3 or (shallow and len(junction.arm_bearings_rad) == 3):
+    if len(junction.arm_bearings_rad) < 3 or _only_ramps(junction, chains):
+        junction.flowing = True
         _classify_merge(junction, gates, lanes)
-    elif len({gate.arm for gate in gates if gate.inbound}) > 1:
+    elif _arms_meet(junction):
         junction.kind = RoadKind.T_JUNCTION if len(junction.arm_bearings_rad) == 3 else RoadKind.INTERSECTION
+
+
+def _same_arm(a: Gate, b: Gate, lanes: dict[str, Lane]) -> bool:
+    """They point the same way, or are the two directions of a road that flares out as it reaches the junction."""
+    angle = apart_rad(a.bearing_rad, b.bearing_rad)
+    if angle < SAME_ARM_RAD or a.inbound == b.inbound or abs(a.point - b.point) > 15:
+        return angle < SAME_ARM_RAD
+    ahead = [gate.point + cmath.rect(0.1, gate.bearing_rad) for gate in (a, b)]
+    if abs(ahead[0] - ahead[1]) >= abs(a.point - b.point):
+        return False
+    lines = linestrings([lanes[gate.lane].centerline for gate in (a, b)])
+    outward_m = []
+    for gate in (a, b):
+        length_m = lanes[gate.lane].length_m
+        flare_m = min(FLARE_M, length_m / 2)
+        outward_m.append(length_m - flare_m if gate.inbound else flare_m)
+    return bool(shapely.distance(*shapely.line_interpolate_point(lines, outward_m)) < 0.6 * abs(a.point - b.point))
+
+
+def _from_different_arms(junction: Junction, overlap: Overlap) -> bool:
+    one, other = junction.entries.get(overlap.one), junction.entries.get(overlap.other)
+    return one is None or other is None or one.arm != other.arm
+
+
+def _only_ramps(junction: Junction, chains: list[Chain]) -> bool:
+    """Every way is nearly straight or a wide curve, and oncoming traffic is never crossed."""
+    for overlap in junction.overlaps:
+        one, other = chains[overlap.one], chains[overlap.other]
+        if apart_rad(one.heading_out_rad, other.heading_out_rad) > STEEPEST_MERGE_RAD and not overlap.merges:
+            return False
+    return all(
+        abs(chains[index].turning_rad) < max(STEEPEST_MERGE_RAD, chains[index].length_m / TIGHTEST_RAMP_RADIUS_M)
+        for index in junction.chains
+    )
+
+
+def _arms_meet(junction: Junction) -> bool:
+    """False for a pure split, where traffic from one arm never has to mind traffic from another."""
+    pairs = {(way.entry.arm, way.exit.arm) for way in junction.ways}
+    joined = len({exit_arm for _, exit_arm in pairs}) < len(pairs)
+    return joined or any(_from_different_arms(junction, overlap) for overlap in junction.overlaps)
 
 
 def _carriageways(gates: list[Gate], lanes: dict[str, Lane]) -> list[list[Gate]]:

@@ -35,9 +35,9 @@ def build_network(survey: Survey, name: str, digest: str) -> RoadNetwork:
     ]
     places = []
     for junction in junctions:
-        if (junction.kind in (RoadKind.MERGE, None) and len(junction.arm_bearings_rad) < 3) or junction.kind == "merge":
-            for index in junction.chains:  # a bend or a ramp is no turn: nobody has a choice of arm
-                if movements[index].turn is not Turn.U_TURN or junction.kind:
+        if junction.flowing:
+            for index in junction.chains:
+                if movements[index].turn is not Turn.U_TURN:
                     movements[index].turn = Turn.STRAIGHT
         giving_way = set_controls(junction, chains, movements, markings)
         rules = RightOfWay(junction, lanes, chains, movements, giving_way, left_hand)

@@ -32,6 +32,7 @@ class RightOfWay:
     def _lead(self, overlap: Overlap) -> float:
         """Positive if the first chain has the way, negative if the second has."""
         one, other = overlap.one, overlap.other
+        lead: float
         if all(self.movements[index].control is TrafficControl.STOP_SIGN for index in (one, other)):
             return 0
         if lead := self._sign_rank(one) - self._sign_rank(other):
@@ -43,7 +44,7 @@ class RightOfWay:
                 return lead_m  # whoever has come further is already circling
         a, b = self.chains[one], self.chains[other]
         angle = apart_rad(a.heading_in_rad, b.heading_in_rad)
-        if self.junction.kind in (RoadKind.MERGE, None) and (lead := self._main_road_lead(a, b)):
+        if self.junction.flowing and (lead := self._main_road_lead(a, b)):
             return lead
         if self.junction.kind is RoadKind.T_JUNCTION and (lead := self._on_stem(other) - self._on_stem(one)):
             return lead

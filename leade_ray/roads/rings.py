@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from leade_ray.arrays import Floats
 from leade_ray.roads.chains import Chain
 from leade_ray.roads.grouping import components
 from leade_ray.roads.model import Lane
@@ -29,11 +30,17 @@ def find_rings(lanes: dict[str, Lane], left_hand: bool) -> list[list[str]]:
     links = [(name, other) for name in looped for other in lanes[name].successors if other in curved]
     rings = []
     for ring in components(looped, links):
-        points = np.concatenate([lanes[name].centerline for name in ring])
-        radii = np.hypot(*(points - (points.min(axis=0) + points.max(axis=0)) / 2).T)
+        _, radii = circle_of(ring, lanes)
         if radii.max() < min(MOST_OVAL * radii.min(), WIDEST_RADIUS_M):
             rings.append(ring)
     return rings
+
+
+def circle_of(ring: list[str], lanes: dict[str, Lane]) -> tuple[Floats, Floats]:
+    """The centre, and each point's distance from it."""
+    points = np.concatenate([lanes[name].centerline for name in ring])
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    return centre, np.hypot(*(points - centre).T)
 
 
 def _bends(lane: Lane, sense: int) -> bool:

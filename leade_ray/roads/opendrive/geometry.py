@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from leade_ray.arrays import Floats
 from leade_ray.roads.opendrive.elements import BrokenElement, Element, number
+from leade_ray.roads.polyline import apart_rad
 
 Points: TypeAlias = NDArray[np.complex128]
 Shape: TypeAlias = Callable[[Floats], tuple[Any, Any]]  # distances -> points and headings, from the origin along +x
@@ -20,6 +21,7 @@ LONGEST_ROAD_M = 100_000.0
 MOST_TURNING_RAD = 100.0  # in one geometry; a car park's helix stays below it
 STEP_M = 1.0
 STEP_RAD = 0.04  # keeps a lane 20 m outside a tight bend within 5 mm of its chords
+AROUND_KINK_M = np.append(np.arange(-40, 10) / 20, -1e-4)
 GAUSS_NODES, GAUSS_WEIGHTS = np.array([-1.0, 0.0, 1.0]) * math.sqrt(0.6), np.array([5.0, 8.0, 5.0]) / 9
 
 
@@ -111,10 +113,18 @@ class ReferenceLine:
             raise BrokenElement(f"its geometries cover {total_m:.1f} m of {self.length_m:.1f} m")
         self.counts = [int(max(piece.length_m / STEP_M, piece.turning_rad / STEP_RAD)) + 1 for piece in self.pieces]
 
+        self.kinks_m = [
+            later.start_m
+            for piece, later in pairwise(self.pieces)
+            if piece.shape is line and apart_rad(piece.heading_rad, later.heading_rad) > 0.01
+        ]
+        self.station_count = sum(self.counts) + len(self.kinks_m) * len(AROUND_KINK_M)
+
     def stations_m(self) -> Floats:
-        """Values of s close enough together to follow every bend."""
+        """Values of s, in no order, close enough together to follow every bend."""
         marks = np.concatenate([[0], np.cumsum(self.counts)])
-        return np.interp(np.arange(marks[-1] + 1), marks, np.append(self.starts_m, self.length_m))
+        even = np.interp(np.arange(marks[-1] + 1), marks, np.append(self.starts_m, self.length_m))
+        return np.append(even, np.add.outer(self.kinks_m, AROUND_KINK_M)) if self.kinks_m else even
 
     def poses(self, s: Floats) -> tuple[Points, Points]:
         """Points and unit tangents at ascending `s`."""

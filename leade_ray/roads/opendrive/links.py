@@ -1,5 +1,6 @@
 """Successors and predecessors. The file says which lanes are linked; their geometry decides whether, and which way."""
 
+import cmath
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,12 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
+from leade_ray.arrays import Floats
 from leade_ray.roads.model import Lane, Problem
 from leade_ray.roads.opendrive.elements import Element
 from leade_ray.roads.opendrive.road import Road, Section, Strip
 from leade_ray.roads.polyline import apart_rad, end_heading_rad, start_heading_rad
 
 WIDEST_GAP_M = 0.5
+MENDED_ALONG_M, MENDED_ACROSS_M = 3.0, 0.75
 SHARPEST_JOINT_RAD = math.radians(60)
 TAPERED_M = 1.5  # a lane this narrow at its end is closing or opening, not misplaced
 MOST_SKIPPED = 50  # sections in a row that are too short to be lanes
@@ -32,7 +35,7 @@ def link_lanes(roads: dict[str, Road], junctions: list[Element], lanes: dict[str
     for lane in lanes.values():
         for other_id in stated[lane.id]:
             if other_id > lane.id and other_id in lanes and other_id not in lane.successors + lane.predecessors:
-                problems += _refusal(lane, lanes[other_id])
+                problems += _mend_or_drop(lane, lanes[other_id])
     return problems + _join_loose_ends(list(lanes.values()))
 
 
@@ -53,7 +56,7 @@ def _meets(lane: Lane, successor: Lane) -> bool:
     return apart_rad(end_heading_rad(lane.centerline), start_heading_rad(successor.centerline)) < SHARPEST_JOINT_RAD
 
 
-def _refusal(one: Lane, other: Lane) -> list[Problem]:
+def _mend_or_drop(one: Lane, other: Lane) -> list[Problem]:
     lane, successor = (one, other) if _gap_m(one, other) < _gap_m(other, one) else (other, one)
     gap_m = _gap_m(lane, successor)
     like_ends_m = min(math.dist(one.centerline[end], other.centerline[end]) for end in (0, -1))
@@ -61,9 +64,54 @@ def _refusal(one: Lane, other: Lane) -> list[Problem]:
         cause = "their directions disagree"
     elif min(lane.widths_m[-1], successor.widths_m[0]) < TAPERED_M:
         return []
+    elif _close_gap(lane, successor):
+        _link(lane, successor)
+        return [Problem(f"lane {lane.id}", f"it ended {gap_m:.2f} m from lane {successor.id}; the gap is closed")]
     else:
         cause = f"their ends are {gap_m:.2f} m apart"
     return [Problem(f"lane {lane.id}", f"its link with lane {successor.id} is dropped: {cause}")]
+
+
+def _gap(lane: Lane, successor: Lane) -> complex:
+    """How far ahead (real) and to the left (imaginary) the successor starts."""
+    offset = complex(*(successor.centerline[0] - lane.centerline[-1]))
+    return offset * cmath.rect(1, -end_heading_rad(lane.centerline))
+
+
+def _close_gap(lane: Lane, successor: Lane) -> bool:
+    """Draws out or cuts back whichever of the two has no other link at that end, a junction lane for choice."""
+    gap = _gap(lane, successor)
+    joint_rad = apart_rad(end_heading_rad(lane.centerline), start_heading_rad(successor.centerline))
+    if abs(gap.real) > MENDED_ALONG_M or abs(gap.imag) > MENDED_ACROSS_M or joint_rad > SHARPEST_JOINT_RAD:
+        return False
+    ends = [(lane, -1, lane.successors, successor), (successor, 0, successor.predecessors, lane)]
+    for moved, end, links, fixed in sorted(ends, key=lambda choice: choice[0].junction is None):
+        if not links and moved.length_m > 2 * MENDED_ALONG_M:
+            _move_end(moved, end, fixed.centerline[-1 - end], overlapping=gap.real < 0, across_m=abs(gap.imag))
+            return True
+    return False
+
+
+def _move_end(lane: Lane, end: int, target: Floats, overlapping: bool, across_m: float) -> None:
+    """An overlap is cut only until the ends count as meeting, so what is left lies where the file puts it."""
+    from_end_m = np.abs(lane.distances_m - lane.distances_m[end])
+    cut_m = 2 * across_m
+    if overlapping:
+        line = shapely.linestrings(lane.centerline[:: -1 if end else 1])
+        tried_m = np.arange(0.0, MENDED_ALONG_M + 1, 0.02)
+        tried = shapely.get_coordinates(shapely.line_interpolate_point(line, tried_m))
+        gaps_m = np.hypot(*(tried - target).T)
+        if gaps_m.min() < WIDEST_GAP_M:
+            first = np.argmax(gaps_m < WIDEST_GAP_M)
+            cut_m, target = tried_m[first], tried[first]
+        else:
+            cut_m += tried_m[gaps_m.argmin()]
+    keep = from_end_m > min(cut_m + 0.05, lane.length_m / 2)
+    keep[end] = True
+    lane.centerline, lane.widths_m = lane.centerline[keep], lane.widths_m[keep]
+    lane.heights_m = None if lane.heights_m is None else lane.heights_m[keep]
+    lane.centerline[end] = target
+    del lane.distances_m
 
 
 def _beyond_short_sections(lane_id: str, stated: dict[str, dict[str, None]], lanes: dict[str, Lane]) -> list[str]:

@@ -1,5 +1,6 @@
 """Reads an OpenDRIVE file into a survey."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,9 @@ def read_opendrive(path: Path) -> Survey:
     # Exporters often leave the rule off connecting roads, so ordinary roads decide.
     rules = [road.left_hand for road in usable if road.junction is None]
     left_hand = 2 * sum(rules) > len(rules)
-    return Survey(lanes, furniture.stop_lines, furniture.crosswalks, list(dict.fromkeys(problems)), left_hand)
+    # Mending a link may have shortened a lane.
+    stop_lines = [replace(line, dist_m=min(line.dist_m, lanes[line.lane].length_m)) for line in furniture.stop_lines]
+    return Survey(lanes, stop_lines, furniture.crosswalks, list(dict.fromkeys(problems)), left_hand)
 
 
 def _parse(path: Path) -> Element:
@@ -65,7 +68,7 @@ def _parse(path: Path) -> Element:
     except etree.XMLSyntaxError as error:
         raise InputError(f"{path}: not well-formed XML: {' '.join(error.msg.split())}") from None
     # libxml2 expands internal entities in attributes whatever it is told, so such a file is not read at all.
-    dtd = root.getroottree().docinfo.internalDTD  # type: ignore[attr-defined]
+    dtd: Element = root.getroottree().docinfo.internalDTD
     if dtd is not None and dtd.entities():
         raise InputError(f"{path}: the DOCTYPE declares XML entities, which are not expanded; remove them")
     if root.tag.startswith("{"):

@@ -15,6 +15,7 @@ DRIVABLE = {
 }
 SHORTEST_LANE_M = 0.05
 NARROWEST_LANE_M = 0.5  # at its widest; exporters keep lanes of no width as placeholders
+CROSSOVER_M = 0.25
 WIDEST_ROAD_M = 500.0
 FARTHEST_M = 1e8
 
@@ -108,7 +109,7 @@ class Road:
     def point_count(self) -> int:
         """A bound on the work that `sample` will do."""
         widest = max(len(sides[1]) + len(sides[-1]) for sides in self.bands)
-        return widest * (sum(self.line.counts) + len(self._knots_m()))
+        return widest * (self.line.station_count + len(self._knots_m()))
 
     def _knots_m(self) -> list[float]:
         bands = [band for sides in self.bands for side in sides.values() for band in side]
@@ -180,12 +181,18 @@ def _sample_section(
 
 
 def _advancing(centre: Points, backwards: Points) -> slice | np.ndarray:
-    """Leaves out the loop that a lane makes inside a kink, or inside a bend tighter than its offset."""
+    """Leaves out the loop that a lane makes inside a kink, or inside a bend tighter than its offset.
+
+    Two geometries then claim one stretch of lane. The later one gets it, and the line crosses over to it.
+    """
     steps = ((centre[1:] - centre[:-1]) * backwards).real
     if steps.min() > 0.01:
         return slice(None)
     progress = np.concatenate([[0.0], steps.cumsum()])
     if progress[-1] < SHORTEST_LANE_M:
         return slice(0)
-    keep = (progress[1:-1] > np.maximum.accumulate(progress)[:-2] + 0.01) & (progress[1:-1] < progress[-1] - 0.01)
+    lowest_later = np.minimum.accumulate(progress[::-1])[::-1][2:]
+    resumed = np.maximum.accumulate(np.where(steps < -0.05, progress[1:], -np.inf))[:-1]
+    inner = progress[1:-1]
+    keep = (inner < lowest_later - 0.01) & (inner > np.maximum(resumed + CROSSOVER_M, 0.01))
     return np.concatenate([[True], keep, [True]])

@@ -1,7 +1,6 @@
 """Signals, signs and crosswalks."""
 
 import cmath
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -62,7 +61,11 @@ def _read_signal(
             for strip, dist_m in _governed(road, record):
                 found.speed_signs.setdefault(strip.id, []).append((dist_m, limit))
     elif kind := SIGN_KINDS.get(code, "signal" if is_light else None):
-        held += [StopLine(signal.get("id", ""), kind, strip.id, dist_m) for strip, dist_m in _governed(road, record)]
+        governed = _governed(road, record)
+        if road.junction is None and all(_just_entered(road, strip, record) for strip, _ in governed):
+            # Some exporters write the side of the road as the orientation. Nobody is held as they leave a junction.
+            governed = _governed(road, record, turned=True) or governed
+        held += [StopLine(signal.get("id", ""), kind, strip.id, dist_m) for strip, dist_m in governed]
     elif code == PAINTED_STOP_LINE:
         painted.update((strip.id, dist_m) for strip, dist_m in _governed(road, record))
     elif code == PAINTED_CROSSWALK:
@@ -77,7 +80,12 @@ def _strips_at(road: Road, s: float) -> list[Strip]:
     return [strip for strip in section.strips.values() if strip.drivable]
 
 
-def _governed(road: Road, record: Element) -> Iterator[tuple[Strip, float]]:
+def _just_entered(road: Road, strip: Strip, record: Element) -> bool:
+    s = number(record, "s")
+    return (s if strip.forward else road.line.length_m - s) < 1
+
+
+def _governed(road: Road, record: Element, turned: bool = False) -> list[tuple[Strip, float]]:
     """Lanes named by a validity record win over the orientation, which RoadRunner writes back to front."""
     s = number(record, "s")
     strips = _strips_at(road, s)
@@ -86,8 +94,8 @@ def _governed(road: Road, record: Element) -> Iterator[tuple[Strip, float]]:
         strips = [strip for strip in strips if any(low <= strip.number <= high for low, high in spans)]
     orientation = record.get("orientation")
     if orientation in ("+", "-") and (not spans or len({strip.forward for strip in strips}) > 1):
-        strips = [strip for strip in strips if strip.forward == (orientation == "+")]
-    return ((strip, strip.distance_m(s)) for strip in strips)
+        strips = [strip for strip in strips if strip.forward == (orientation == "+") ^ turned]
+    return [(strip, strip.distance_m(s)) for strip in strips]
 
 
 def _place(road: Road, s: float, t: float) -> tuple[complex, complex]:
