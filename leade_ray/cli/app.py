@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from leade_ray.cli import query, run, status
+from leade_ray.cli import query, requirements, run, status
 from leade_ray.errors import InfrastructureError, InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 
 for command in (
     run.run,
+    requirements.requirements,
     status.status,
     query.query,
 ):

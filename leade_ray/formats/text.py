@@ -1,5 +1,6 @@
 """Reads the text and YAML files that people write by hand."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,7 @@ ENCODINGS = [*STRICT_ENCODINGS, "cp1252", "gb18030"]
 # YAML 1.2's plain values, less numbers with leading zeros: `no`, `on`, `007`, `1:30` and dates are text.
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+_NOT_SPACE = re.compile(r"\S")
 _NUMBER = re.compile(r"[-+]?(?=\.?\d)(0|[1-9](?:_?\d){0,99})?(?P<fraction>(\.\d*)?([eE][-+]?\d+)?)", re.ASCII)
 
 
@@ -55,6 +57,30 @@ def read_yaml(path: str | Path) -> Any:
     if len(documents) > 1:
         raise InputError(f"{path}: holds {len(documents)} YAML documents (parted by ---), but one is expected")
     return documents[0] if documents else None
+
+
+def parse_json(text: str, source: str) -> list[Any]:
+    """Every value, as in JSON Lines, with numbers and booleans as typed."""
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in own:
+                raise InputError(f"{source}: the key {key!r:.60} is given twice in one object")
+            own[key] = json.dumps(value) if isinstance(value, bool) else value
+        return own
+
+    decoder = json.JSONDecoder(object_pairs_hook=mapping, parse_float=str, parse_int=str, parse_constant=str)
+    documents, position = [], 0
+    try:
+        while start := _NOT_SPACE.search(text, position):
+            document, position = decoder.raw_decode(text, start.start())
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}: line {error.lineno}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"{source}: nested too deeply") from None
+    return documents
 
 
 class PlacedDict(dict[Any, Any]):
