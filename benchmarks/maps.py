@@ -96,9 +96,8 @@ def grow(source: Path) -> None:
         for copies in sorted({1, math.ceil(most / 8), math.ceil(most / 2), most}):
             tile(source, copies, path)
             seconds = cpu_seconds(partial(load_map, path), 1)
-            print(
-                f"| {copies} | {copies * len(lanes)} | {copies * lane_km:.0f} | {seconds:.2f} | {seconds / copies:.3f} |"
-            )
+            size = f"{copies} | {copies * len(lanes)} | {copies * lane_km:.0f}"
+            print(f"| {size} | {seconds:.2f} | {seconds / copies:.3f} |")
 
 
 def main() -> None:

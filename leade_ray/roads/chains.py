@@ -81,6 +81,14 @@ def find_chains(lanes: dict[str, Lane]) -> list[Chain]:
     return chains
 
 
+def is_stub(chain: Chain, lanes: dict[str, Lane]) -> bool:
+    """An approach that only fans out, or an exit that only gathers, which a junction's outline happens to cover."""
+    before, after = (
+        sum(lanes[name].junction == chain.junction for name in names) for names in (chain.approaches, chain.exits)
+    )
+    return chain.junction is not None and min(before, after) == 0 and max(before, after) > 1
+
+
 def _crossing(lanes: dict[str, Lane]) -> set[str]:
     """Lanes outside declared junctions that cross another at its own level."""
     short = [lane for lane in lanes.values() if lane.length_m < LONGEST_CONNECTOR_M]

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+import numpy as np
 import shapely
 
-from leade_ray.roads.chains import Chain
+from leade_ray.roads.chains import CORRIDOR_M, Chain
 from leade_ray.roads.junctions import Junction
 from leade_ray.roads.model import Lane, Movement, RoadKind, StopLine, Survey, TrafficControl
 from leade_ray.roads.polyline import apart_rad, linestrings
@@ -77,8 +78,13 @@ def set_controls(junction: Junction, chains: list[Chain], movements: list[Moveme
     """Sets control, hold and phase. Returns the movements that face a give-way sign."""
     clear_m = dict.fromkeys(junction.chains, math.inf)
     for overlap in junction.overlaps:
-        clear_m[overlap.one] = min(clear_m[overlap.one], overlap.from_m - MARGIN_M)
-        clear_m[overlap.other] = min(clear_m[overlap.other], overlap.other_from_m - MARGIN_M)
+        for own, other, from_m in (
+            (overlap.one, overlap.other, overlap.from_m),
+            (overlap.other, overlap.one, overlap.other_from_m),
+        ):
+            if from_m == 0 and own in junction.entries and chains[own].approaches:
+                from_m = -_reach_back_m(markings.lanes[junction.entries[own].lane], chains[other])
+            clear_m[own] = min(clear_m[own], from_m - MARGIN_M)
 
     # An undeclared junction has no edge of its own: a long merging lane is free road up to its conflict.
     edges = {
@@ -113,6 +119,14 @@ def set_controls(junction: Junction, chains: list[Chain], movements: list[Moveme
     _complete_arms(junction, movements, giving_way)
     _set_phases(junction, movements)
     return giving_way
+
+
+def _reach_back_m(approach: Lane, other: Chain) -> float:
+    """How far back from its end an approach lane still lies in the other chain's way."""
+    back_m = np.arange(0.0, min(approach.length_m, 3 * CAR_LENGTH_M), MARGIN_M)
+    points = shapely.line_interpolate_point(shapely.linestrings(approach.centerline[::-1]), back_m)
+    in_the_way = shapely.dwithin(points, shapely.linestrings(other.points), CORRIDOR_M)
+    return float(back_m[-1 if in_the_way.all() else in_the_way.argmin()])
 
 
 def _complete_arms(junction: Junction, movements: list[Movement], giving_way: set[int]) -> None:

@@ -114,7 +114,7 @@ class Movement:
     """One way through one junction or merge. Right of way is decided between movements.
 
     Each lane belongs to one movement at most. Where lanes merge with no junction lane between them, the last lane of
-    each approach is the movement.
+    each approach is the movement, with those before it if the approaches already touch there.
     """
 
     lanes: list[str]
@@ -131,7 +131,7 @@ class Movement:
 class Passage:
     """A way from one arm of a place to another: one movement, or several round a roundabout."""
 
-    entry: str  # the approach lane, outside the place
+    entry: str  # the approach lane, outside the place; the merging lane itself if nothing leads to that
     exit: str  # the first lane beyond it
     from_arm: int
     to_arm: int

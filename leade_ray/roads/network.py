@@ -1,8 +1,10 @@
 """Works out movements, conflicts and places from lane geometry and links alone, so it serves every map format."""
 
 import math
+from collections import Counter
 
-from leade_ray.roads.chains import Chain, find_chains
+from leade_ray.errors import InputError
+from leade_ray.roads.chains import Chain, find_chains, is_stub
 from leade_ray.roads.conflicts import find_overlaps
 from leade_ray.roads.controls import Markings, set_controls
 from leade_ray.roads.junctions import Junction, find_junctions
@@ -21,13 +23,20 @@ from leade_ray.roads.polyline import wrapped
 from leade_ray.roads.priority import RightOfWay
 
 STRAIGHT_RAD = math.radians(40)
+MOST_LANES_AT_A_SPOT = 500
 U_TURN_RAD = math.radians(150)
 
 
 def build_network(survey: Survey, name: str, digest: str) -> RoadNetwork:
     lanes, left_hand = survey.lanes, survey.left_hand_traffic
+    _refuse_piles(survey, name)
     chains = find_chains(lanes)
-    junctions = find_junctions(lanes, chains, find_overlaps(chains), left_hand)
+    overlaps = find_overlaps(chains)
+    contested = {index for overlap in overlaps for index in (overlap.one, overlap.other)}
+    kept = [chain for index, chain in enumerate(chains) if index in contested or not is_stub(chain, lanes)]
+    if len(kept) < len(chains):
+        chains, overlaps = kept, find_overlaps(kept)
+    junctions = find_junctions(lanes, chains, overlaps, left_hand)
     markings = Markings(survey, chains)
     movements = [
         Movement([lane.id for lane in chain.lanes], _turn(chain.turning_rad), TrafficControl.NONE, hold_m=0.0)
@@ -51,6 +60,16 @@ def build_network(survey: Survey, name: str, digest: str) -> RoadNetwork:
     return RoadNetwork(
         name, digest, lanes, survey.stop_lines, survey.crosswalks, movements, places, survey.problems, left_hand
     )
+
+
+def _refuse_piles(survey: Survey, name: str) -> None:
+    """Lanes that start at one spot are compared in pairs, so a pile of them would take for ever."""
+    spots = Counter((x // 10, y // 10) for x, y in (lane.centerline[0].tolist() for lane in survey.lanes.values()))
+    for (x, y), count in spots.most_common(1):
+        if count > MOST_LANES_AT_A_SPOT:
+            raise InputError(
+                f"map {name}: more than {MOST_LANES_AT_A_SPOT} lanes start near ({10 * x:.0f}, {10 * y:.0f})"
+            )
 
 
 def _turn(change_rad: float) -> Turn:

@@ -15,7 +15,7 @@ from leade_ray.roads.opendrive.road import Road
 from leade_ray.roads.opendrive.signs import read_furniture
 from leade_ray.roads.opendrive.speeds import set_speed_limits
 
-MOST_POINTS = 20_000_000  # about one for each metre of lane
+MOST_POINTS = 10_000_000  # about one for each metre of lane
 
 
 def read_opendrive(path: Path) -> Survey:

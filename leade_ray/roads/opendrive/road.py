@@ -15,7 +15,7 @@ DRIVABLE = {
 }
 SHORTEST_LANE_M = 0.05
 NARROWEST_LANE_M = 0.5  # at its widest; exporters keep lanes of no width as placeholders
-CROSSOVER_M = 0.25
+CROSSOVER_M = 0.1, 0.3  # from and to, past the start of the later geometry
 WIDEST_ROAD_M = 500.0
 FARTHEST_M = 1e8
 
@@ -191,8 +191,8 @@ def _advancing(centre: Points, backwards: Points) -> slice | np.ndarray:
     progress = np.concatenate([[0.0], steps.cumsum()])
     if progress[-1] < SHORTEST_LANE_M:
         return slice(0)
-    lowest_later = np.minimum.accumulate(progress[::-1])[::-1][2:]
-    resumed = np.maximum.accumulate(np.where(steps < -0.05, progress[1:], -np.inf))[:-1]
-    inner = progress[1:-1]
-    keep = (inner < lowest_later - 0.01) & (inner > np.maximum(resumed + CROSSOVER_M, 0.01))
+    resumed = np.maximum.accumulate(np.where(steps < -0.05, progress[1:], -np.inf))
+    crossing = progress[1:] < resumed + CROSSOVER_M[1]
+    lowest_later = np.minimum.accumulate((progress[1:] + CROSSOVER_M[0] * crossing)[::-1])[::-1][1:]
+    keep = (progress[1:-1] < lowest_later - 0.01) & (progress[1:-1] > 0.01) & ~crossing[:-1]
     return np.concatenate([[True], keep, [True]])

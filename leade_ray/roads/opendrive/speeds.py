@@ -32,6 +32,7 @@ def set_speed_limits(
 
     defaults = {}
     for road in roads:
+        _carry_signs_along(road, signs, lanes)
         types = list(road.element.iterchildren("type"))
         road_limits = limits([(record, record.find("speed")) for record in types], "s")
         default_mps = DEFAULT_KMH.get(types[0].get("type", "").lower() if types else "", TOWN_KMH) / 3.6
@@ -59,6 +60,16 @@ def set_speed_limits(
         if math.isnan(lane.speed_limit_mps):
             lane.speed_limit_mps = defaults[lane.id]
     return problems
+
+
+def _carry_signs_along(road: Road, signs: dict[str, list[tuple[float, float]]], lanes: dict[str, Lane]) -> None:
+    """A sign overrides its road's own record in the later sections too."""
+    own = dict.fromkeys(strip.id for section in road.sections for strip in section.strips.values())
+    for name in (name for order in (own, reversed(own)) for name in order if name in signs):
+        for successor in lanes[name].successors:
+            if successor in own:
+                found = signs.setdefault(successor, [])
+                found[:] = [(-1.0, max(signs[name])[1]), *(sign for sign in found if sign[0] >= 0)]
 
 
 def _in_force(limits: list[tuple[float, float | None]] | list[tuple[float, float]], at_m: float) -> float | None:
