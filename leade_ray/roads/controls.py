@@ -106,12 +106,12 @@ def set_controls(junction: Junction, chains: list[Chain], movements: list[Moveme
         hold_m = min(hold_m, *(clear_m[index] for index in fan))
         hold_m = min(markings.off_crosswalks(chains[index], hold_m) for index in fan)
         for index in fan:
-            movement, own = movements[index], [line for _, line in lines[index] or shared]
-            kinds = {line.kind for line in own}
+            movement, holding = movements[index], [line for _, line in lines[index] or shared]
+            kinds = {line.kind for line in holding}
             movement.hold_m = hold_m
             if "signal" in kinds:
                 movement.control = TrafficControl.SIGNAL
-                movement.signal_ids = list(dict.fromkeys(line.id for line in own if line.kind == "signal"))
+                movement.signal_ids = list(dict.fromkeys(line.id for line in holding if line.kind == "signal"))
             elif "stop_sign" in kinds:
                 movement.control = TrafficControl.STOP_SIGN
             elif "give_way" in kinds:
