@@ -11,9 +11,10 @@ from leade_ray.formats.language.tokens import Token, is_chinese, tokenise
 
 SIDES = frozenset({"left", "right"})
 LANE_CHANGES = frozenset({"change", "change_left", "change_right", "swerve", "cut_out", "return"})
-_LEADS_SOMEWHERE = LANE_CHANGES | {"turn", "go", "merge", "enter", "leave"}
+_LEADS_SOMEWHERE = LANE_CHANGES | {"turn", "go", "merge", "enter", "leave", "resume"}
 _TELLS_POSITION = frozenset({"left", "right", "front", "rear", "opposite", "kerb", "adjacent", "ramp"})
 _INVERSE = {"front": "rear", "rear": "front", "left": "right", "right": "left"}
+_ACTS_ELSEWHERE = ("overtake", "cross", "cross_road", "pass", "wrong_way", "enter")
 _HARMLESS_TO_DENY = frozenset({"hit", "signal", "accelerate", "brake", "stop", "wait", "meet"})
 
 
@@ -48,6 +49,8 @@ class _Walk:
         self.opening: Party | None = None  # holds what is said before any subject
         self.acts: list[Act] = []  # the latest act of this clause, once for each actor
         self.heading: Place | None = None  # 向左, waiting for its verb
+        self.last_place: set[str] = set()
+        self.used_verb = -1  # the index of a verb that has been dealt with ahead of its turn
         self.denial: Token | None = None
         self.joint = self.opening_joint = ""
         self.has_verb = self.is_cell = self.is_modifier = self.denied_last = False
@@ -58,7 +61,7 @@ class _Walk:
                 self._mention(item, index)
             elif isinstance(item, Place):
                 self._place(item, index)
-            elif item.kind == "act":
+            elif item.kind == "act" and index != self.used_verb:
                 self._act(item, index)
             elif item.kind == "quantity":
                 self._amount(item, index)
@@ -79,6 +82,8 @@ class _Walk:
         if token.kind == "not" or (token.kind == "or" and self.denied_last):
             self.denial = token
         elif token.kind in ("or", "count", "label"):
+            self.story.skip(token)
+        elif token.kind == "bound" and kind_at(self.items, index + 1) == "mention":
             self.story.skip(token)
         elif token.kind == "pace":
             for party in self._focus():
@@ -173,15 +178,22 @@ class _Walk:
             return
         before = self.items[index - 1] if index else None
         follows_verb = bool(before and before.kind == "act" and (not self.chinese or before.value in TRANSITIVE))
-        is_object = follows_verb or kind_at(self.items, index - 1) == "prep"
+        is_object = follows_verb or kind_at(self.items, index - 1) in ("prep", "bound")
+        if self._is_ego_relative(mention, index):
+            return
         parties = self._identify(mention, index, is_object)
         self.denied_last = False
+        if value_at(self.items, index - 1) == "be" and mention.head.kind == "type":
+            self._rename(parties)
         if not is_object:
             joined = value_at(self.items, index - 1) in ("with", "and") and not self.has_verb
             self.partner = self.subject if joined and not (self.chinese and self.story.ego in self.subject) else []
             self.subject, self.object, self.acts, self.has_verb = parties, [], [], False
             self.cast.subjects = self.cast.subjects[-50:] + parties
             self._settle_opening(parties)
+            if value_at(self.items, index - 1) == "where" and "lane" in self.last_place:
+                for party in parties:
+                    party.seen |= self.last_place
             return
         if not self.subject:
             has_acts = bool(self.opening and self.opening.acts)
@@ -195,7 +207,34 @@ class _Walk:
             for party in self.actor:
                 for other in parties:
                     self._relate(party, {"rear"}, other)
+        if follows_verb and before and before.value == "overtake" and self.story.ego not in self.actor + parties:
+            for other in parties if self.actor and "opposite" in self.actor[0].origin else ():
+                other.seen.add("opposite")
         self.object = parties
+
+    def _is_ego_relative(self, mention: Mention, index: int) -> bool:
+        """Deals with `the truck [that] the ego is following`, after which the truck's clause goes on."""
+        head = index - 1 - (kind_at(self.items, index - 1) == "relative")
+        verb = index + 1 + (kind_at(self.items, index + 1) == "aux")
+        token = self.items[verb] if verb < len(self.items) else None
+        if self.chinese or kind_at(self.items, head) != "mention" or not isinstance(token, Token):
+            return False
+        if mention.head.kind not in ("ego", "pronoun") or token.value not in TRANSITIVE:
+            return False
+        if kind_at(self.items, verb + 1) == "mention" or not (parties := self.object or self.subject):
+            return False
+        self.story.ego.acts.append(Act(token.value, token, target=parties[0]))
+        self.used_verb = verb
+        return True
+
+    def _rename(self, parties: list[Party]) -> None:
+        """`The target is a truck` is one participant."""
+        for vague in self.subject:
+            if vague.type == "vehicle" and not vague.acts and vague in self.story.parties and vague not in parties:
+                self.story.parties.remove(vague)
+                for party in parties:
+                    party.origin |= vague.origin
+                    party.amounts = vague.amounts | party.amounts
 
     def _agent(self, token: Token, index: int) -> list[Party]:
         """The truck of `is overtaken by a truck` and `hard braking of a truck`."""
@@ -226,7 +265,8 @@ class _Walk:
         if self.partner and is_joint:
             self.subject = self.partner + self.subject
             for party in self.partner:
-                party.origin = party.origin or set(self.subject[-1].origin)
+                if party is not self.story.ego and not party.origin:
+                    party.origin = set(self.subject[-1].origin)
         self.partner = []
         return self._focus()
 
@@ -235,6 +275,8 @@ class _Walk:
 
     def _act(self, token: Token, index: int) -> None:
         name = token.value
+        if name == "round":  # a vehicle, or a bend
+            name = "overtake" if kind_at(self.items, index + 1) == "mention" else "go"
         if self.is_modifier and name == "follow" and not self.chinese:
             return self._locate(Place(token, "", {"rear"}), self.subject)
         patients = self.subject or [self.story.ego]
@@ -278,17 +320,24 @@ class _Walk:
             self.story.skip(self.denial, place.token)
             self.denial = None
             return
+        self.last_place = place.features
         anchors = self._identify(place.anchor, index, True) if place.anchor else []
         parties = self._focus()
-        if self.chinese and self.subject and self._opens_clause(index):
-            self.subject, self.object = [], []
+        if self.subject and not self.is_cell and self._opens_clause(index):
+            self.subject, self.object, self.acts = [], [], []
             parties = self._focus()
         name = self.acts[0].name if self.acts and (parties == self.actor or not self.subject) else ""
         is_bare = not place.value and kind_at(self.items, index - 1) in ("act", "pace")
         if anchors and self.story.ego not in anchors:
             for party in parties:
                 self._relate(party, place.features, anchors[0])
-            self.object = anchors if not self.chinese else []
+            self.object = anchors if not self.chinese and place.anchor and place.anchor.head.kind == "type" else []
+        elif name == "cut_out" and is_bare and place.features & {"arm", "none", "road", "kerb", "ramp"}:
+            for act in self.acts:  # `pulls out of a side road`
+                act.name = "enter"
+            self._locate(replace(place, value="from"), parties)
+        elif place.features == {"lane"} and self.story.ego in self.subject and parties == self.object:
+            self._locate(replace(place, features={"own"}), parties)
         elif name == "denied":
             self._locate(place, parties if place.value == "from" else [])
         elif place.value == "to" and self.chinese and kind_at(self.items, index + 1) in ("act", "pace"):
@@ -311,8 +360,15 @@ class _Walk:
         )
 
     def _opens_clause(self, index: int) -> bool:
-        """In `…，在左侧车道有一辆卡车`, the place is the truck's."""
-        return kind_at(self.items, index - 1) == "join" and kind_at(self.items, index + 1) == "mention"
+        """In `..., and from the left a truck turns`, the place is the truck's."""
+        start = index - (kind_at(self.items, index - 1) == "quantity")
+        while kind_at(self.items, index + 1) == "place":
+            index += 1
+        has_comma = value_at(self.items, index + 1) == "comma" and value_at(self.items, start - 1) != "comma"
+        following = self.items[index + 1 + has_comma : index + 2 + has_comma]
+        names_party = any(i.kind == "there" or (isinstance(i, Mention) and i.head.kind == "type") for i in following)
+        is_joined = kind_at(self.items, start - 1) == "join" and value_at(self.items, start - 1) != "aside"
+        return is_joined and names_party and (self.has_verb or self.chinese)
 
     def _locate(self, place: Place, parties: list[Party]) -> None:
         features = place.features | ({"from"} if place.value == "from" else set())
@@ -321,9 +377,7 @@ class _Walk:
                 act for act in party.acts if act.name in LANE_CHANGES | {"cut_in", "turn", "turn_left", "turn_right"}
             ]
             if place.value == "from" or not moves:
-                is_start = place.value == "from" or not party.does(
-                    "overtake", "cross", "cross_road", "pass", "wrong_way"
-                )
+                is_start = place.value == "from" or not party.does(*_ACTS_ELSEWHERE)
                 known = party.origin if is_start else party.seen
                 if any(_INVERSE.get(feature) in known for feature in features):
                     if not (party.type == "pedestrian" or party is self.story.ego):

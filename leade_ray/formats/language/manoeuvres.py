@@ -30,7 +30,7 @@ def ego_task(story: Story, road: str) -> str:
 
 def _ego_step(act: Act, story: Story, road: str) -> str:
     name, side, at_junction = act.name, side_of(act.toward), road in JUNCTION_ROADS
-    if name == "turn" and side:
+    if side and (name == "turn" or (name in ("enter", "leave") and at_junction and "lane" not in act.toward)):
         name = f"turn_{side}"
     if name in ("turn_left", "turn_right", "u_turn"):
         if at_junction:
@@ -135,7 +135,7 @@ def _drive(act: Act, party: Party, road: str, position: str, lane: str, before: 
     has_turned = bool(JUNCTION_BEHAVIOURS & set(before))
     arm = position.removesuffix("_arm") if position.endswith("_arm") and not has_turned else ""
     moves_over = name in ("cut_in", "change", "swerve", "change_left", "change_right") or (
-        name in _MOVES_OVER and bool(act.toward & {"own", "lane"} or (side and not at_junction))
+        name in (*_MOVES_OVER, "resume") and bool(act.toward & {"own", "lane"} or (side and not at_junction))
     )
     if position == "opposite" and not has_turned and name not in ("change_left", "change_right"):
         if moves_over or name == "overtake" or (name in ("go", "approach") and "own" in party.origin):
@@ -161,7 +161,7 @@ def _drive(act: Act, party: Party, road: str, position: str, lane: str, before: 
     if name == "cut_in" and before and before[-1] in ("cut_in", "change_left", "change_right") and not lane:
         before.pop()
         return ""
-    if name in _LITERAL or name == "to_stop":
+    if (name in _LITERAL and not (name == "resume" and moves_over)) or name == "to_stop":
         return "stop" if name == "to_stop" else name
     if name == "leave" or (name == "enter" and not lane and "own" in act.toward):
         leaves_lane = act.toward & {"own", "lane"} and not lane and not any("change" in step for step in before)

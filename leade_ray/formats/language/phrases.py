@@ -67,7 +67,10 @@ def _without_possessors(tokens: list[Token], story: Story, chinese: bool) -> lis
                 kept.append(replace(tokens[owned], value="own") if is_lane else tokens[owned])
                 index = owned + 1
                 continue
-        if token.kind != "possessive":
+        is_floating = token.value == "both" and (  # `A and B both turn`, `both cars`
+            kind_at(tokens, index + 1) not in ("act", "aux", "not") or kind_at(kept, len(kept) - 1) not in ("join", "")
+        )
+        if token.kind != "possessive" and not is_floating:
             kept.append(token)
         index += 1
     return kept
@@ -79,6 +82,10 @@ def _mentions(tokens: list[Token], story: Story, chinese: bool) -> list[Phrase]:
         last = items[-1] if items else None
         if token.kind == "label" and isinstance(last, Mention):
             last.label = token.value
+        elif (
+            token.value == "aside" and kind_at(tokens, index + 1) == "type" and value_at(tokens, index - 1) == "vehicle"
+        ):
+            continue
         elif token.kind == "type" and isinstance(last, Mention) and _is_compound(last.head, token, tokens[index - 1]):
             last.head = token if last.head.value == "vehicle" else last.head
         elif _is_head(tokens, index):
@@ -86,7 +93,7 @@ def _mentions(tokens: list[Token], story: Story, chinese: bool) -> list[Phrase]:
             inner, items[start:] = items[start:], []
             openers = [word for word in inner if isinstance(word, Token) and word.kind in _OPENERS]
             modifiers = [word for word in inner if word.kind not in (*_OPENERS, "of", "there")]
-            head = replace(token, kind="member", value="next") if token.kind == "count" else token
+            head = replace(token, kind="member", value="next") if token.kind in ("count", "det") else token
             items.append(Mention(head, openers, _places(modifiers, chinese)))
         else:
             items.append(token)
@@ -96,7 +103,7 @@ def _mentions(tokens: list[Token], story: Story, chinese: bool) -> list[Phrase]:
 def _is_compound(first: Token, second: Token, previous: Token) -> bool:
     """`truck driver`, `target truck`, `SUV车辆`."""
     same = first.value == second.value or "vehicle" in (first.value, second.value)
-    return first is previous and first.kind == "type" and same
+    return (first is previous or previous.value == "aside") and first.kind == "type" and same
 
 
 def _is_head(tokens: list[Token], index: int) -> bool:
@@ -106,18 +113,20 @@ def _is_head(tokens: list[Token], index: int) -> bool:
         ends_phrase = not rest or rest[0].kind in ("act", "prep", "aux", "relative")
         opened = next((word.kind for word in tokens[max(index - 4, 0) : index][::-1] if word.kind != "unknown"), "")
         return opened in ("det", "count") and ends_phrase
-    if token.kind != "member" and (token.kind, token.value) != ("count", "1"):
+    if token.kind != "member" and (token.kind, token.value) not in (("count", "1"), ("det", "other")):
         return token.kind in _HEADS
     for later in tokens[index + 1 : index + 8]:  # `the second car` has its own head; `the second` is one
         if later.kind == "type":
             return False
-        if later.kind not in ("at", "pace", "of", "unknown") and not (later.kind == "act" and later.form != "s"):
+        if later.kind not in ("at", "pace", "of", "unknown", "count", "there") and not (
+            later.kind == "act" and later.form != "s"
+        ):
             break
     return any(earlier.kind == "type" for earlier in tokens[:index]) and value_at(tokens, index + 1) not in _VAGUE
 
 
 def _english_start(items: list[Phrase], head: Token) -> int:
-    if head.kind in ("pronoun", "member", "count"):
+    if head.kind in ("pronoun", "member", "count", "det"):
         return len(items)
     start = len(items)
     while kind_at(items, start - 1) in ("at", "act", "pace", "unknown", "odd", "quantity"):
@@ -146,7 +155,7 @@ def _takes_object(word: Phrase, index: int) -> bool:
 
 
 def _chinese_start(items: list[Phrase], head: Token) -> int:
-    if head.kind in ("pronoun", "member", "count"):
+    if head.kind in ("pronoun", "member", "count", "det"):
         return len(items)
     start = len(items)
     described = False  # by a clause that ends in 的
@@ -158,8 +167,9 @@ def _chinese_start(items: list[Phrase], head: Token) -> int:
             follows_subject = kind_at(items, start - 2) in ("mention", "modal")
             is_adjective = kind_at(items, start) == "of" or (start == len(items) and not follows_subject)
             takes_it = word.value in TRANSITIVE and kind_at(items, start) != "of"
-            if takes_it or not (is_adjective or (described and not follows_subject)):
+            if takes_it or not (is_adjective or (described and not follows_subject) or _is_inverted(items, start)):
                 break
+            described = described or _is_inverted(items, start)
         elif word.kind in ("prep", "not", "key"):
             if (
                 not described
@@ -178,6 +188,15 @@ def _chinese_start(items: list[Phrase], head: Token) -> int:
         while leads_in and kind_at(items, start) == "at" and not _is_ego(items[start - 1]):
             start += 1
     return start
+
+
+def _is_inverted(items: list[Phrase], start: int) -> bool:
+    """In `左侧驶来一辆摩托车`, the verb comes before its subject."""
+    first = start - 1
+    while kind_at(items, first - 1) in ("at", "quantity", "pace", "prep"):
+        first -= 1
+    has_place = any(word.kind == "at" for word in items[first:start])
+    return has_place and kind_at(items, first - 1) in ("join", "") and kind_at(items, start) == "count"
 
 
 def _is_ego(item: Phrase) -> bool:

@@ -43,7 +43,7 @@ def position(party: Party, story: Story, road: str, ego_task: str, depth: int = 
         return f"{side}_front" if side else "front" if where & {"front", "own"} else "opposite"
     if arm := _arm(party, story, road, ego_task, side, along):
         return arm
-    if not along:
+    if along not in party.origin and along != "rear":
         passes_ego = any(
             act.name in ("overtake", "pass", "follow") and act.target in (None, story.ego) for act in party.acts
         )
@@ -97,7 +97,8 @@ def _arm(party: Party, story: Story, road: str, ego_task: str, side: str, along:
         return f"{ego_task.removeprefix('turn_')}_arm"
     crosses = party.does("cross", "cross_road")
     side = side or (OTHER_SIDE.get(heading_side(party), "") if crosses or party.does("through", "go") else "")
-    in_lane = "lane" in party.origin or (along in party.origin and not crosses) or party.does("cut_in", "overtake")
+    arrives = crosses or (along == "front" and "from" in party.origin and not party.does("brake", "stop"))
+    in_lane = "lane" in party.origin or (along in party.origin and not arrives) or party.does("cut_in", "overtake")
     in_lane = in_lane or (party.does("change", "change_left", "change_right", "stand") and "from" not in where)
     if side and ("arm" in where or not (in_lane or ("kerb" in where and not crosses))):
         return f"{side}_arm"
@@ -124,7 +125,7 @@ def _lane_side(party: Party, story: Story, ego_task: str, side: str, along: str)
         return change_side
     first = next((act for act in party.acts if act.name in (*_SIDEWAYS, "cut_out", "merge", "enter")), None)
     enters = bool(first and (first.name in ("cut_in", "merge") or "own" in first.toward))
-    is_passed = any(act.name == "pass" and act.target is party for act in ego.acts)
+    is_passed = any(act.name == "pass" and act.target is party for act in ego.acts) and ego_task == "follow_lane"
     screens = any(other.anchor is party and other.type == "pedestrian" for other in story.parties)
     if "kerb" in where or (party.does("stand", "hide") and (is_passed or screens) and "own" not in where):
         return _assumed(party, story, "right")

@@ -41,10 +41,12 @@ class Cast:
     def pronoun(self, word: str, subject: list[Party], *, as_object: bool, next_act: str, joint: str) -> list[Party]:
         ego = self.story.ego
         others = [party for party in self.recent if party is not ego and party.type != "unknown"]
-        if word == "they":
+        if word in ("they", "both"):
             return self.group or list(dict.fromkeys(others))[-2:] or [ego]
         if word == "person":
             return [party for party in others if party.type in _PEOPLE][-1:] or others[-1:] or [ego]
+        if as_object and [party for party in self.recent if party not in subject][-1:] == [ego]:
+            return [ego]
         if as_object:
             return [party for party in self.recent[:1] + self.subjects if party not in subject][-1:] or (
                 others[-1:] if ego in subject and others else [ego]

@@ -56,7 +56,7 @@ def tokenise(text: str, *further_lexicons: Path) -> list[Token]:
         if _is_label(atoms[index][0], tokens, text[stop : stop + 1]) and end == index + 1:
             tokens.append(Token("label", words[index], start, stop))
         elif tags:
-            form = _form(spellings[index:end])
+            form = _form(spellings[end - 1 if tags[-1][0] == "type" else index : end])
             tokens += [Token(kind, value, start, stop, form) for kind, value in tags]
         else:
             tokens.append(_outside_lexicon(atoms[index], words[index]))
