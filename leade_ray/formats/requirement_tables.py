@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from leade_ray.errors import InputError
+from leade_ray.formats.language.quantities import unit_meaning
 from leade_ray.formats.language.tokens import normalise, tokenise
 from leade_ray.formats.requirement_entry import Reading, read_entry
 from leade_ray.formats.requirement_keys import PARTICIPANT_FIELDS, Key, recognise
@@ -75,7 +76,11 @@ def read_table(rows: Rows, place: str) -> list[Reading] | None:
     score, index, headings = _best_header(rows)
     if not score:
         return None
-    keys = _keys(headings, f"{place} {rows[index][0]}")
+    header_line, header = rows[index]
+    if index + 1 < len(rows) and _holds_units(units := rows[index + 1][1]):
+        headings = [f"{name} {unit}".strip(" -") for name, unit in zip_longest(headings, units, fillvalue="")]
+        index += 1
+    keys = _keys(headings, f"{place} {header_line}")
     entries: list[_Entry] = []
     by_id: dict[str, _Entry] = {}
     skipped: list[str] = []
@@ -84,7 +89,7 @@ def read_table(rows: Rows, place: str) -> list[Reading] | None:
             raise InputError(
                 f"{place} {number}: more cells than headings; put quotes round a cell that holds a separator"
             )
-        if cells == rows[index][1]:
+        if cells == header:
             continue
         filled = {key: cell for key, cell in zip(keys, cells, strict=False) if key and not is_blank(cell, key.field)}
         if _is_caption(filled, cells, keys):
@@ -119,6 +124,11 @@ def _best_header(rows: Rows) -> tuple[int, int, list[str]]:
             ]:
                 best = (len(keys), index, headings)
     return best
+
+
+def _holds_units(cells: list[str]) -> bool:
+    units = [normalise(cell).strip("()[] -") for cell in cells]
+    return any(units) and all(unit_meaning(unit)[0] for unit in units if unit)
 
 
 def _under(groups: list[str], cells: list[str]) -> list[str]:

@@ -32,7 +32,7 @@ NUMBER_WORDS = (
 _SCALES = {"十": 10, "百": 100, "hundred": 100}
 _ENGLISH = "|".join(sorted((word for word in [*NUMBER_WORDS, "hundred"] if word.isascii()), key=len, reverse=True))
 HAN_NUMBER = "[零一二两三四五六七八九十百]{1,6}"
-_DIGITS = r"[0-9]{1,9}(?:[.,][0-9]{1,17})?|\.[0-9]{1,17}"
+_DIGITS = r"[0-9]{1,9}(?:[.,][0-9]{1,17})?(?:e[-+]?0?[0-9])?|\.[0-9]{1,17}"
 _NUMBER = rf"{_DIGITS}|(?:{_ENGLISH})(?:[ -](?:{_ENGLISH})){{0,3}}|half an?|半|{HAN_NUMBER}(?:点{HAN_NUMBER})?"
 _UNIT = rf"(?:{'|'.join(_UNITS)})(?![a-z])"
 _THROUGH = r"\.\.+|[-–—~〜]{1,2}|to|至|到|±|\+/?-"
