@@ -94,7 +94,7 @@ class Conductor:
         parts = min(math.ceil(CALLS_PER_RIG * workers / self._plan.islands), size // MIN_SHARD_SCENARIOS)
         return min(self._job.spec.batch_size, math.ceil(size / max(1, parts)))
 
-    def finished(self, task: Task, result: tuple[bytes, str]) -> None:
+    def finished(self, task: Task, result: list[Any]) -> None:
         outcomes, writer = unpacked(result[0]), result[1]
         if self._job.is_journaled(task.items):
             self.keeper.journaled(shard_of(task.items, writer))
@@ -113,7 +113,7 @@ class Conductor:
             if self._folder.exists(shard.file(COMMIT_TABLE)):
                 rows = shards.read_file(self._folder, shard.file(COMMIT_TABLE))
             if rows is not None:
-                results[task] = outcomes_of(rows).tobytes(), worker_name
+                results[task] = [outcomes_of(rows).tobytes(), worker_name]
                 continue
             for table in self._tables:  # now, so that a plain glob never sees a trace twice
                 self._folder.delete(shard.file(table))

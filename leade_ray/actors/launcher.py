@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from ray._private import ray_constants
+from ray._private import ray_constants, worker
 from ray._private.accelerators import get_all_accelerator_managers
 from ray._private.node import Node
 from ray._private.utils import get_num_cpus, read_ray_address
@@ -33,6 +33,7 @@ PRIVATE_CONFIG = {
     "enable_metrics_collection": False,
     "task_events_report_interval_ms": 0,
     "raylet_report_resources_period_milliseconds": 1000,
+    "max_direct_call_object_size": 2**20,  # a block costs less inside a message than in the object store
 }
 
 _is_private = False
@@ -120,7 +121,11 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
     # The API server asks cloud metadata addresses for the provider, and no setting stops it. The monitor autoscales.
     unwanted = ["start_api_server", "start_monitor"] + ([] if show_prints else ["start_log_monitor"])
     inherited = ONE_THREAD | mark | {"RAY_preload_python_modules": ",".join(preload)}
-    with _replaced(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)), _environment(inherited):
+    with (
+        _replaced(Node, **dict.fromkeys(unwanted, _skip)),
+        _replaced(worker, listen_error_messages=_skip),  # a paragraph for each dead rig, which the pool deals with
+        _environment(inherited),
+    ):
         ray.init(
             address="local",
             num_cpus=cpus,
@@ -129,6 +134,10 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
             log_to_driver=show_prints,
             _system_config=dict(PRIVATE_CONFIG),
         )
+
+
+def _skip(*_: Any, **__: Any) -> None:
+    pass
 
 
 def _answers(address: str) -> bool:

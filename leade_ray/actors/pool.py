@@ -160,7 +160,7 @@ class Pool:
         seat.deadline = time.monotonic() + self._limits.open_s
         self._call(seat, seat.actor.open.remote(self._job, seat.slot, seat.name), self._opened)
 
-    def _opened(self, seat: _Seat, reply: tuple[Any, Any, int]) -> None:
+    def _opened(self, seat: _Seat, reply: list[Any]) -> None:
         error = reply[1]
         if isinstance(error, InputError):
             raise error
@@ -190,7 +190,7 @@ class Pool:
             self._call(seat, ref, self._ran)
             self._carry_on(seat) if len(seat.tasks) == 1 else self._offer(seat)
 
-    def _ran(self, seat: _Seat, reply: tuple[Any, Any, int]) -> None:
+    def _ran(self, seat: _Seat, reply: list[Any]) -> None:
         result, error, resident_bytes = reply
         task = seat.tasks.popleft()
         self.running -= 1

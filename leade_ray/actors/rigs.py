@@ -1,6 +1,5 @@
 """The job of a rig actor: simulate, judge, publish, and return only what search needs."""
 
-import pickle
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 
 from leade_ray.actors.keeper import awaited
 from leade_ray.actors.kernels import compiling_alone
+from leade_ray.actors.parcels import unpack
 from leade_ray.actors.worker import Failure
 from leade_ray.errors import InfrastructureError
 from leade_ray.rigs.spec import RigSpec
@@ -29,7 +29,7 @@ STATUSES = {"crash": Status.DRIVER_ERROR, "hang": Status.TIMEOUT, "exception": S
 
 @dataclass
 class RigJob:
-    """Its payload is a pickled block and its items are scenario ids. Its result is (outcomes as bytes, writer)."""
+    """Its payload is a packed block and its items are scenario ids. Its result is [outcomes as bytes, writer]."""
 
     spec: RigSpec
     terrain: Terrain
@@ -51,7 +51,7 @@ class RigJob:
             self.spec.warm_up(self.terrain)
         self._rig: Any = self.spec.open(self.terrain, slot)
 
-    def run(self, payload: bytes, items: range) -> tuple[bytes, str]:
+    def run(self, payload: bytes, items: range) -> list[Any]:
         batch = _scenarios(payload, items)
         try:
             self._rig = self._rig or self.spec.open(self.terrain, self._slot)
@@ -64,7 +64,7 @@ class RigJob:
             raise
         return self._store(batch, traces, items)
 
-    def give_up(self, payload: bytes, items: range, failure: Failure) -> tuple[bytes, str]:
+    def give_up(self, payload: bytes, items: range, failure: Failure) -> list[Any]:
         batch = _scenarios(payload, items)
         return self._store(batch, Traces.failed(batch, STATUSES[failure.kind], failure.detail), items)
 
@@ -84,7 +84,7 @@ class RigJob:
                 return True
         return False
 
-    def _store(self, batch: ScenarioBatch, traces: Traces, items: range) -> tuple[bytes, str]:
+    def _store(self, batch: ScenarioBatch, traces: Traces, items: range) -> list[Any]:
         tables = self.recorder.record(batch, traces)
         outcomes = outcomes_of(tables[COMMIT_TABLE])
         if not self.keeps_all_traces:
@@ -97,7 +97,7 @@ class RigJob:
             shards.publish(self.folder, self._name, files)
         else:
             awaited(self.keeper.publish.remote(self._name, files))
-        return outcomes.tobytes(), self._name
+        return [outcomes.tobytes(), self._name]
 
 
 def shard_of(items: range, writer: str) -> Shard:
@@ -105,6 +105,6 @@ def shard_of(items: range, writer: str) -> Shard:
 
 
 def _scenarios(payload: bytes, ids: range) -> ScenarioBatch:
-    block: ScenarioBatch = pickle.loads(payload)
+    block: ScenarioBatch = unpack(payload)
     first = int(block.ids[0])
     return block if len(block) == len(ids) else block.take(range(ids.start - first, ids.stop - first))

@@ -14,6 +14,7 @@ from ray.exceptions import RayTaskError
 
 from leade_ray.actors.events import Events
 from leade_ray.actors.kernels import compiling_alone
+from leade_ray.actors.parcels import pack
 from leade_ray.actors.worker import last_line
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.search.archive import Archive
@@ -41,8 +42,9 @@ class _SearchActor:
         self._islands: dict[int, Island] = {}
 
     @ray.method(num_returns=2)
-    def advance(self, block: int, outcomes: bytes | None, archive: bytes, is_wanted: bool) -> tuple[Any, None]:
-        """The pickled batch, which only a rig fetches, and a receipt for the coordinator."""
+    def advance(self, request: list[Any]) -> tuple[Any, None]:
+        """The packed batch, which only a rig fetches, and a receipt for the coordinator."""
+        block, outcomes, archive, is_wanted = request  # one argument, as Ray charges for each
         index = block % self._plan.islands
         if outcomes is None:
             with compiling_alone(Island.__module__):
@@ -50,7 +52,7 @@ class _SearchActor:
                 batch = self._islands[index].advance(block, None, pickle.loads(archive))
         else:
             batch = self._islands[index].advance(block, unpacked(outcomes), pickle.loads(archive))
-        return pickle.dumps(batch, pickle.HIGHEST_PROTOCOL) if is_wanted else None, None
+        return pack(batch) if is_wanted else None, None
 
 
 @dataclass(eq=False)
@@ -101,7 +103,7 @@ class Searchers:
         return _Host(_SearchActor.remote(self._pickled_plan))  # type: ignore[attr-defined]
 
     def _send(self, host: _Host, ask: Ask) -> None:
-        batch, receipt = host.actor.advance.remote(*ask, True)
+        batch, receipt = host.actor.advance.remote([*ask, True])
         self._events.when(receipt, partial(self._made, host, ask.block, batch))
 
     def _made(self, host: _Host, block: int, batch: Any, reply: Future[Any]) -> None:
@@ -149,7 +151,7 @@ class Searchers:
                 outcomes = history.next_before((block - islands + 1) * self._plan.block_size)
                 archive.fold(outcomes)
             if (goal := goals.get(block % islands)) and block < goal.block:
-                _, receipt = host.actor.advance.remote(*new_ask(block, outcomes, archive), False)
+                _, receipt = host.actor.advance.remote([*new_ask(block, outcomes, archive), False])
                 replays += 1
                 if replays % REPLAYS_PER_WAIT == 0:
                     yield host, receipt
@@ -157,7 +159,7 @@ class Searchers:
         for island, goal in goals.items():
             if self._homes[island] is host:
                 if self._latest[island] is not goal:  # its batch was already out, and has come back meanwhile
-                    host.actor.advance.remote(*goal, False)
+                    host.actor.advance.remote([*goal, False])
                 self._send(host, self._latest[island])
 
 

@@ -35,7 +35,10 @@ class Job(Protocol):
 
 @ray.remote(enable_task_events=False)
 class Worker:
-    """Replies are (result, error, resident bytes). An error is a Failure, or an exception to raise."""
+    """Replies are [result, error, resident bytes]: Ray packs a list faster than a tuple.
+
+    An error is a Failure, or an exception to raise.
+    """
 
     def __init__(self) -> None:
         pa.set_cpu_count(1)
@@ -45,27 +48,27 @@ class Worker:
     def node(self) -> str:
         return ray.get_runtime_context().get_node_id()
 
-    def open(self, pickled_job: bytes, slot: int, name: str) -> tuple[Any, Any, int]:
+    def open(self, pickled_job: bytes, slot: int, name: str) -> list[Any]:
         # Unpickled here, since arrays that Ray shares are read-only and numba would compile again for them.
         self._job: Job = pickle.loads(pickled_job)
         return self._reply(self._job.open, slot, name)
 
-    def run(self, payload: Any, start: int, stop: int) -> tuple[Any, Any, int]:
+    def run(self, payload: Any, start: int, stop: int) -> list[Any]:
         return self._reply(self._job.run, payload, range(start, stop))
 
-    def give_up(self, payload: Any, start: int, stop: int, failure: Failure) -> tuple[Any, Any, int]:
+    def give_up(self, payload: Any, start: int, stop: int, failure: Failure) -> list[Any]:
         return self._reply(self._job.give_up, payload, range(start, stop), failure)
 
     def close(self) -> None:
         self._job.close()
 
-    def _reply(self, method: Any, *arguments: Any) -> tuple[Any, Any, int]:
+    def _reply(self, method: Any, *arguments: Any) -> list[Any]:
         try:
-            return method(*arguments), None, self._process.memory_info().rss
+            return [method(*arguments), None, self._process.memory_info().rss]
         except (InfrastructureError, InputError) as error:
-            return None, error, 0
+            return [None, error, 0]
         except Exception:
-            return None, Failure("exception", traceback.format_exc()[-MAX_DETAIL_CHARS:]), 0
+            return [None, Failure("exception", traceback.format_exc()[-MAX_DETAIL_CHARS:]), 0]
 
 
 @ray.remote(num_cpus=0, max_retries=0)

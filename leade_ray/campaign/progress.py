@@ -44,6 +44,8 @@ def one_line(progress: Progress) -> str:
     ]
     if progress.failed:
         parts.append(counted(progress.failed, "failed run"))
+    if progress.rigs_lost:
+        parts.append(counted(progress.rigs_lost, "rig restart"))
     if rate := progress.scenarios_per_s:
         parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate * 60:,.1f}/min")
     if progress.state == "running":

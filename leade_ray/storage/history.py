@@ -46,7 +46,10 @@ class History:
             parts.append(outcomes_of(read_file(self._folder, name, OUTCOME_COLUMNS)))
         if parts:
             self._held = in_order([self._held, *parts])
-        taken, self._held = np.split(self._held, [np.searchsorted(self._held["scenario_id"], stop_id)])
+        if not len(self._held):  # as for every block of a fresh campaign
+            return self._held
+        count = np.searchsorted(self._held["scenario_id"], stop_id)
+        taken, self._held = self._held[:count], self._held[count:]
         return taken
 
     def __iter__(self) -> Iterator[Rows]:

@@ -41,7 +41,7 @@ def streamed(stores: Sequence[Store], sql: str) -> Iterator[pa.RecordBatchReader
             connection.execute("SET enable_progress_bar = false")
             for table in [table for table in tables if table in words] or tables:  # listing a table takes time
                 _define(connection, stores, table)
-            yield connection.execute(sql).to_arrow_reader(BATCH_ROWS)
+            yield connection.sql(sql).to_arrow_reader(BATCH_ROWS)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             cause = " ".join(str(error).partition("\nLINE ")[0].split())
             if "Table with name" in cause:

@@ -1,0 +1,89 @@
+"""`leade run` as a process: its output, its refusals, and every way of ending it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from leade_ray.cli.app import main
+from tests.campaign.helpers import ROOT, RUN_SMALL, contents, survivors, wait_for
+
+BUDGET = 2500
+
+
+@pytest.fixture
+def leade(monkeypatch, capsys):
+    """Runs a command in this process, where starting Ray fails the test. Gives (exit code, stdout, stderr)."""
+    monkeypatch.setattr("ray.init", lambda **_: pytest.fail("Ray was started"))
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["leade", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return call
+
+
+def start(store, *extra):
+    command = [*RUN_SMALL, "--budget", str(BUDGET), "--out", store, *extra]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, cwd=ROOT, text=True, start_new_session=True, **pipes)
+
+
+def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(tmp_path, leade):
+    calm, store = tmp_path / "calm", tmp_path / "a store"
+    summary = json.loads(start(calm, "--json").communicate()[0])
+    assert (summary["state"], summary["scenarios"]) == ("complete", BUDGET)
+
+    def published():
+        return {file: file.stat().st_mtime_ns for file in store.glob("scenarios/0*.parquet")}
+
+    endings = [(os.kill, signal.SIGKILL, -9), (os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGTERM, 143)]
+    for send, number, exit_code in endings:
+        before, process = published(), start(store, "--workers", "1")
+        wait_for(lambda: len(published()) > len(before) + 2 or process.poll() is not None)  # noqa: B023
+        family = psutil.Process(process.pid).children(recursive=True)
+        send(process.pid, number)
+        out, err = process.communicate(timeout=60)
+        assert process.returncode == exit_code, err
+        assert "Traceback" not in err
+        assert number == signal.SIGKILL or f"run the same command with --out '{store}'" in out
+        wait_for(lambda: not survivors(family), timeout_s=5)  # noqa: B023
+        assert before.items() <= published().items()
+
+    stopped = json.loads(leade("status", store, "--json")[1])
+    assert stopped["state"] == "stopped"
+    summary = json.loads(start(store, "--json").communicate()[0])
+    assert summary["simulated"] == BUDGET - stopped["scenarios"] > 0
+    assert contents(store) == contents(calm)
+
+    code, out, _ = leade(*RUN_SMALL[3:], "--budget", BUDGET, "--out", store)
+    assert (code, out.partition(":")[0]) == (0, "Already complete")
+    code, _, err = leade(*RUN_SMALL[3:], "--seed", 4, "--out", store)
+    assert (code, err) == (2, f"leade: {store} holds a different campaign (seed was 3, now 4); choose another --out\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--map", "nowhere.xodr"], "nowhere.xodr: no such map file"),
+        (["--requirements", "nowhere.yaml"], "nowhere.yaml"),
+        (["--driver", "referee"], "referee"),
+        (["--algorithm", "luck"], "search.algorithm"),
+        (["--budget", "0"], "budget: Input should be greater than or equal to 1"),
+        (["--time", "soon"], "time: expected a duration"),
+        (["--address", "ray://head:10001"], "address: expected HOST:PORT"),
+        (["nowhere.yaml"], "nowhere.yaml: no such file"),
+    ],
+)
+def test_bad_input_is_one_line_and_leaves_nothing(arguments, cause, leade, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, out, err = leade("run", *arguments)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+    assert not list(tmp_path.iterdir())

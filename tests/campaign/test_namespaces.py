@@ -1,0 +1,143 @@
+"""What needs a network of its own: the quiet start, S3, a really full disk, and a cluster with no shared disk.
+
+A test that needs several processes calls this file as a script inside the namespaces.
+"""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import ray
+from pyarrow import fs
+
+import leade_ray
+from leade_ray.errors import InfrastructureError, InputError
+from leade_ray.storage import lease
+from leade_ray.storage.folder import Folder
+from tests.campaign.helpers import QUIETENING, RUN_SMALL, SMALL, contents, in_namespaces, run_faulty, wait_for
+
+pytestmark = pytest.mark.root
+BUDGET = 400
+LOOPBACK = {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def calm(tmp_path_factory):
+    home = tmp_path_factory.mktemp("calm")
+    in_namespaces([*RUN_SMALL, "--budget", BUDGET, "--out", home / "store"], home)
+    return home / "store"
+
+
+def test_a_local_run_speaks_only_to_loopback(tmp_path):
+    home, log = tmp_path / "empty home", tmp_path / "calls"
+    home.mkdir()
+    unaided = ["env", *(f"--unset={name}" for name in QUIETENING), f"HOME={home}"]
+    strace = ["strace", "-f", "--seccomp-bpf", "-o", log, "-e", "trace=bind,connect,sendto,sendmsg,sendmmsg"]
+    run = [*RUN_SMALL[:4], "--budget", 100, "--out", tmp_path / "store"]
+    in_namespaces([*unaided, *strace, *run], tmp_path)
+    calls = [line for line in log.read_text().splitlines() if "sa_family=AF_INET" in line]
+    addresses = {re.search(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', line)[1] for line in calls}
+    assert len(calls) > 10
+    assert addresses <= LOOPBACK
+    assert not [line for line in calls if "htons(53)" in line]
+    assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize("story", ["on_s3", "on_a_full_disk", "on_a_cluster_that_grows_and_shrinks"])
+def test_the_store_is_the_same(story, calm, tmp_path):
+    in_namespaces([sys.executable, "-m", "tests.campaign.test_namespaces", story, tmp_path], tmp_path)
+    assert contents(tmp_path / "store") == contents(calm)
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def on_s3(scratch):
+    subprocess.Popen([sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", "9000"], stderr=subprocess.DEVNULL)
+    wait_for(lambda: listening(9000))
+    uri = "s3://key:hush@bucket/a?endpoint_override=127.0.0.1:9000&scheme=http&region=us-east-1"
+    s3, root = fs.FileSystem.from_uri(uri + "&allow_bucket_creation=true")
+    s3.create_dir("bucket")
+
+    def refuse_a_second_writer(report):
+        if report.scenarios and not refusals:
+            refusals.append(pytest.raises(InputError, lease.Lease, Folder(uri)))
+
+    refusals = []
+    faults = {70: "die after publishing", 140: "die before committing"}
+    run_faulty(scratch, faults, budget=203, out=uri, progress=refuse_a_second_writer)
+    assert refusals[0].match("another run is writing")
+    assert "hush" not in str(refusals[0].value)
+
+    command = [*RUN_SMALL, "--budget", str(BUDGET), "--out", uri]
+    killed = subprocess.Popen(command)
+    wait_for(lambda: lease.last_beat(Folder(uri)))
+    killed.kill()
+    subprocess.run(command, check=True)
+
+    store = leade_ray.open_store(uri)
+    assert store.query("SELECT count(DISTINCT scenario_id) FROM traces")[0][0].as_py() == BUDGET
+    assert len(store.trace(300))
+    assert store.network.lanes
+    (scratch / "store").mkdir()
+    fs.copy_files(root, str(scratch / "store"), source_filesystem=s3)
+    assert "hush" not in (scratch / "store" / "campaign.json").read_text()
+
+
+def on_a_full_disk(scratch):
+    disk = scratch / "disk"
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "disk", disk], check=True)
+    leade_ray.run(**SMALL, budget=40, out=disk / "store")
+    (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - 60_000))
+    notices = []
+    with pytest.raises(InfrastructureError, match="No space left on device"):
+        leade_ray.run(**SMALL, budget=BUDGET, out=disk / "store", notice=notices.append)
+    assert any("GB free" in notice for notice in notices)
+    assert len(leade_ray.open_store(disk / "store").table("scenarios")) >= 40
+    (disk / "ballast").unlink()
+    leade_ray.run(**SMALL, budget=BUDGET, out=disk / "store")
+    shutil.copytree(disk / "store", scratch / "store")
+
+
+def on_a_cluster_that_grows_and_shrinks(scratch):
+    os.environ["RAY_AUTH_TOKEN"] = os.urandom(16).hex()
+    ray_start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"]
+    ray_start += ["--node-ip-address=127.0.0.1", "--object-store-memory=200000000"]
+    head = ["--head", "--port=6379", "--num-cpus=0", "--include-dashboard=false"]
+    subprocess.Popen([*ray_start, *head])
+    wait_for(lambda: listening(6379))
+    (scratch / "store").mkdir()
+    nodes, notices = [], []
+
+    def add_node():  # which sees an empty folder where the store is
+        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs other "$0" && exec "$@"', scratch / "store"]
+        environment = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
+        nodes.append(subprocess.Popen([*hide, *ray_start, "--address=127.0.0.1:6379", "--num-cpus=1"], env=environment))
+
+    def direct(report):
+        if not nodes:
+            add_node()
+        elif len(nodes) == 1 and report.scenarios >= 100:
+            for process in [psutil.Process(nodes[0].pid), *psutil.Process(nodes[0].pid).children(recursive=True)]:
+                process.send_signal(signal.SIGKILL)
+            add_node()
+
+    options = {"address": "127.0.0.1:6379", "budget": BUDGET, "workers": 2, "slow": True, "pause_s": 0.01}
+    run_faulty(scratch, progress=direct, notice=notices.append, **options)
+    assert len(nodes) == 2
+    assert "Waiting for a node with 1 CPU." in notices
+    assert not ray.is_initialized()
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](Path(sys.argv[2]))
