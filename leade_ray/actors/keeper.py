@@ -15,7 +15,7 @@ from leade_ray.storage.folder import Folder, StoreError
 from leade_ray.storage.shards import Shard
 
 
-@ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, max_concurrency=8, enable_task_events=False)
+@ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)
 class _KeeperActor:
     """Every method is safe to repeat, so Ray may retry it."""
 
@@ -46,7 +46,7 @@ class Keeper:
     @cached_property
     def actor(self) -> Any:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        return _KeeperActor.options(scheduling_strategy=here).remote(self._folder)  # type: ignore[attr-defined]
+        return _KeeperActor.options(scheduling_strategy=here, max_concurrency=8).remote(self._folder)  # type: ignore[attr-defined]
 
     def journaled(self, entry: Shard) -> None:
         if not self._entries:

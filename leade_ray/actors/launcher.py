@@ -17,7 +17,7 @@ from ray._private import ray_constants, worker
 from ray._private.accelerators import get_all_accelerator_managers
 from ray._private.node import Node
 from ray._private.utils import get_num_cpus, read_ray_address
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from leade_ray.errors import InfrastructureError, InputError
 

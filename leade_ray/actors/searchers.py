@@ -35,7 +35,7 @@ class Ask(NamedTuple):
     archive: bytes
 
 
-@ray.remote(num_cpus=0, scheduling_strategy="SPREAD", enable_task_events=False)
+@ray.remote(num_cpus=0, scheduling_strategy="SPREAD", enable_task_events=False)  # type: ignore[call-overload]
 class _SearchActor:
     def __init__(self, pickled_plan: bytes) -> None:
         self._plan = pickle.loads(pickled_plan)

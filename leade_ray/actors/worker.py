@@ -33,7 +33,7 @@ class Job(Protocol):
     def close(self) -> None: ...
 
 
-@ray.remote(enable_task_events=False)
+@ray.remote(enable_task_events=False)  # type: ignore[call-overload]
 class Worker:
     """Replies are [result, error, resident bytes]: Ray packs a list faster than a tuple.
 

@@ -69,13 +69,13 @@ class CampaignSettings(Settings):
     accept_unread: bool = False
     driver: Any = "reference"
     driver_options: dict[str, Any] = Field(default_factory=dict)
-    vehicle: Vehicle = Vehicle()
-    search: SearchSettings = SearchSettings()
+    vehicle: Vehicle = Vehicle.model_validate({})
+    search: SearchSettings = SearchSettings.model_validate({})
     seed: int = Field(0, ge=0, lt=2**63)
     budget: int | None = Field(None, ge=1, le=MAX_BUDGET)
     time: Annotated[float | None, BeforeValidator(_seconds)] = Field(None, gt=0, description="In seconds.")
     workers: int | None = Field(None, ge=1, le=100_000)
-    rig: RigSettings = RigSettings()
+    rig: RigSettings = RigSettings.model_validate({})
     address: str | None = None
     out: Annotated[str | None, BeforeValidator(_as_text)] = Field(None, min_length=1)
     keep_traces: Literal["all", "findings"] = "all"
@@ -133,7 +133,7 @@ def _rooted(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
         is_path = path and isinstance(path, str | os.PathLike) and "://" not in str(path)
         return str(folder / os.path.expanduser(path)) if is_path else path  # noqa: PTH111
 
-    paths = {key: rooted(fields[key]) for key in ("map", "requirements", "out") if key in fields}
+    paths: dict[str, Any] = {key: rooted(fields[key]) for key in ("map", "requirements", "out") if key in fields}
     if isinstance(driver := fields.get("driver"), str) and ".py:" in driver:
         paths["driver"] = rooted(driver)
     return fields | paths

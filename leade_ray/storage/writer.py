@@ -26,7 +26,7 @@ class StoreWriter:
     ) -> None:
         self.folder = folder
         self.name = shards.new_writer_name()
-        self.manifest = manifest | {"tables": list(schemas), "map": map_path and f"map/{map_path.name}"}
+        self.manifest: dict[str, Any] = manifest | {"tables": list(schemas), "map": map_path and f"map/{map_path.name}"}
         self._schemas = schemas
         self._map_path = map_path
 

@@ -70,7 +70,9 @@ def on_s3(scratch):
 
     def refuse_a_second_writer(report):
         if report.scenarios and not refusals:
-            refusals.append(pytest.raises(InputError, lease.Lease, Folder(uri)))
+            with pytest.raises(InputError) as refusal:
+                lease.Lease(Folder(uri))
+            refusals.append(refusal)
 
     refusals = []
     faults = {70: "die after publishing", 140: "die before committing"}
