@@ -50,10 +50,13 @@ def read_apollo(data: bytes, path: Path) -> Survey:
     overlaps.add_stop_lines()
     _add_crosswalks(survey, hd_map)
     # The format has no flag for it, but in left-hand traffic the oncoming lane is on the right.
-    survey.left_hand_traffic = sum(
-        bool(record.right_neighbor_reverse_lane_id) - bool(record.left_neighbor_reverse_lane_id)
-        for record in records.values()
-    ) > 0
+    survey.left_hand_traffic = (
+        sum(
+            bool(record.right_neighbor_reverse_lane_id) - bool(record.left_neighbor_reverse_lane_id)
+            for record in records.values()
+        )
+        > 0
+    )
     return survey
 
 

@@ -1,0 +1,76 @@
+"""The built-in world with a compiled driver: a whole batch in one call."""
+
+from leade_ray.arrays import Rows, rows
+from leade_ray.compiled import kernel
+from leade_ray.drivers.idm import drive_idm
+from leade_ray.drivers.reference.stack import Stack, drive, new_stack, start
+from leade_ray.roads.atlas import Atlas
+from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.batch import ScenarioBatch
+from leade_ray.scenario.trace import RUN, RUNNING, Controls, Motion, Traces
+from leade_ray.scenario.vehicle import Chassis, Vehicle
+from leade_ray.sim.step import advance, finish_run, record_step
+from leade_ray.sim.world import TRAFFIC_PATH_M, Cast, World, most_steps, new_world, reset
+
+MODULES = ("perception", "prediction", "control")
+
+
+class CompiledRig:
+    """`perfect` names modules of the reference driver to replace with the truth."""
+
+    def __init__(
+        self, terrain: Terrain, vehicle: Vehicle, driver: str, substeps: int = 1, perfect: tuple[str, ...] = ()
+    ) -> None:
+        self._atlas, self._is_reference = terrain.atlas, driver == "reference"
+        self._chassis, self._substeps, self._perfect = vehicle.chassis, substeps, perfect
+        if "control" in perfect:
+            self._chassis = self._chassis._replace(actuator_delay_s=0.0, max_steer_rate_radps=100.0)
+
+    def run(self, batch: ScenarioBatch) -> Traces:
+        world = new_world(self._atlas, batch, self._substeps)
+        longest_m = max(batch.scenes["route_m"].max(), TRAFFIC_PATH_M)
+        stack = new_stack(len(world.bodies), longest_m, "perception" in self._perfect, "prediction" in self._perfect)
+        steps, runs = most_steps(batch), rows(len(batch), RUN)
+        motion, controls = Motion.empty(int(steps @ batch.scenes["actor_count"])), Controls.empty(int(steps.sum()))
+        row_count, step_count = _run_batch(
+            self._atlas, world, stack, self._is_reference, self._chassis, *batch.arrays, runs, motion, controls
+        )
+        return Traces(
+            batch,
+            runs,
+            Motion._make(column[:row_count] for column in motion),
+            Controls._make(column[:step_count] for column in controls),
+        )
+
+    def close(self) -> None:
+        pass
+
+
+@kernel
+def _run_batch(
+    atlas: Atlas, world: World, stack: Stack, is_reference: bool, chassis: Chassis,
+    scenes: Rows, actors: Rows, actions: Rows, waypoints: Rows, runs: Rows, motion: Motion, controls: Controls,
+) -> tuple[int, int]:  # fmt: skip
+    actor = waypoint = row = step = 0
+    for index in range(len(scenes)):
+        scene = scenes[index]
+        count = scene.actor_count + 0
+        cast = Cast(scene, actors[actor : actor + count], actions[actor : actor + count], waypoints[waypoint:])
+        reset(atlas, world, cast)
+        if is_reference:
+            start(atlas, world, cast, chassis, stack)
+        accel = steer = 0.0
+        while True:
+            running = world.states[0].ending == RUNNING
+            if running and is_reference:
+                accel, steer = drive(atlas, world, cast, chassis, stack)
+            elif running:
+                accel, steer = drive_idm(atlas, world, count, chassis)
+            record_step(world, count, controls, step, accel, steer)
+            if not running:
+                break
+            advance(atlas, world, cast, chassis, accel, steer)
+        finish_run(world, count, runs[index], motion, row)
+        actor, waypoint = actor + count, waypoint + scene.waypoint_count
+        row, step = row + count * runs[index].steps, step + runs[index].steps
+    return row, step

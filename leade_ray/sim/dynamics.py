@@ -1,0 +1,70 @@
+"""How vehicles move: the ego as a bicycle model, and traffic along its paths."""
+
+import math
+
+from leade_ray.arrays import Row
+from leade_ray.compiled import inlined, inner
+from leade_ray.roads.atlas import clamp, norm
+from leade_ray.roads.path import Path, knot_before, pose_along
+from leade_ray.scenario.vehicle import Chassis
+
+LONG_VEHICLE_M = 6.0
+
+
+@inlined
+def roll(body: Row, accel_mps2: float, dt_s: float) -> float:
+    """Changes the speed and returns the distance covered. Brakes never put a vehicle into reverse."""
+    before = body.speed_mps
+    body.speed_mps = max(0.0, before + accel_mps2 * dt_s)
+    if body.speed_mps > 0:
+        body.accel_mps2 = accel_mps2
+        return (before + body.speed_mps) / 2 * dt_s
+    body.accel_mps2 = 0.0
+    return before * before / (-2 * accel_mps2) if before > 0 else 0.0
+
+
+@inlined
+def axle_behind_m(chassis: Chassis) -> float:
+    return chassis.length_m / 2 - chassis.rear_overhang_m
+
+
+@inner
+def drive_bicycle(body: Row, state: Row, chassis: Chassis, accel_mps2: float, steer_rad: float, dt_s: float) -> None:
+    """A kinematic bicycle about the rear axle. Braking and turning share the grip; past it, the car runs wide."""
+    turn = chassis.max_steer_rate_radps * dt_s
+    wanted = clamp(steer_rad, -chassis.max_steer_rad, chassis.max_steer_rad)
+    state.steer_rad += clamp(wanted - state.steer_rad, -turn, turn)
+    accel = clamp(accel_mps2, -chassis.max_decel_mps2, chassis.max_accel_mps2)
+    curvature = math.tan(state.steer_rad) / chassis.wheelbase_m
+    demand = norm(accel, curvature * body.speed_mps**2)
+    if demand > state.grip_mps2:
+        accel, curvature = accel * state.grip_mps2 / demand, curvature * state.grip_mps2 / demand
+
+    distance = roll(body, accel, dt_s)
+    if distance > 0:
+        old_cos, old_sin, arm = body.cos, body.sin, axle_behind_m(chassis)
+        body.heading_rad += distance * curvature
+        body.cos, body.sin = math.cos(body.heading_rad), math.sin(body.heading_rad)
+        body.x_m += distance * (old_cos + body.cos) / 2 + arm * (body.cos - old_cos)
+        body.y_m += distance * (old_sin + body.sin) / 2 + arm * (body.sin - old_sin)
+
+
+@inlined
+def drive_along(path: Path, body: Row, mind: Row, dt_s: float) -> None:
+    distance = roll(body, body.accel_mps2 + clamp(mind.wanted_mps2 - body.accel_mps2, -25 * dt_s, 15 * dt_s), dt_s)
+    if distance == 0:
+        return
+    mind.s_m += distance
+    mind.covered_m += distance
+    cursor = path.plan.cursor = knot_before(path, path.plan.cursor, mind.s_m)
+    if 2 * body.half_length_m < LONG_VEHICLE_M:
+        body.x_m, body.y_m, body.heading_rad, body.cos, body.sin = pose_along(path, cursor, mind.s_m)
+        return
+    # Both axles of a long vehicle stay on the path, or its ends would swing across the next lane.
+    axle_m = 0.65 * body.half_length_m
+    x0, y0, _, _, _ = pose_along(path, cursor, mind.s_m - axle_m)
+    x1, y1, _, _, _ = pose_along(path, cursor, mind.s_m + axle_m)
+    chord = norm(x1 - x0, y1 - y0)
+    cos, sin = (x1 - x0) / chord, (y1 - y0) / chord
+    body.heading_rad += math.asin(clamp(sin * body.cos - cos * body.sin, -1.0, 1.0))
+    body.x_m, body.y_m, body.cos, body.sin = (x0 + x1) / 2, (y0 + y1) / 2, cos, sin
