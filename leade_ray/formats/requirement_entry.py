@@ -109,6 +109,8 @@ def _requirement(fields: Fields, flat: dict[int, Fields], remarks: Remarks) -> d
     data: dict[str, Any] = {}
     for name in _SETTINGS:
         for text in _listed(fields, name) if name == "environment" else filter(None, [_text(fields, name)]):
+            if name == "control" and text.lower() in values.YES:
+                text = fields[name][1] or text
             _agree(data, values.setting(name, text_of(text, name), remarks))
     listed = [*_participant_fields(fields), *(flat[number] for number in sorted(flat) if flat[number])]
     is_complete = "road" in data and "ego" in fields and bool(listed or "description" not in fields)

@@ -12,14 +12,14 @@ from leade_ray.formats.language.tokens import normalise
 PARTICIPANT_FIELDS = ("type", "position", "behaviours", "speed_mps", "gap_m", "decel_mps2", "start_s", "count")
 _OWNER = re.compile(
     r"(?:other|traffic|其他|交通)*"
-    r"(?:participants?|actor|npc|targetvehicle|target|object|agent|roaduser|vehicle|other|tv|pov|p(?=\d)|v(?=\d)"
-    r"|参与者|目标物|目标车辆?|目标|他车|车辆|对象)"
+    r"(?:participants?|actor|npc|targetvehicle|target|object|obstacle|agent|roaduser|vehicle|other|tv|pov|p(?=\d)|v(?=\d)"
+    r"|参与者|目标物|障碍物|目标车辆?|目标|他车|车辆|对象)"
 )
 
 
 class Key(NamedTuple):
     field: str
-    unit: str = ""
+    unit: str = ""  # for control, what a yes means
     number: int = 0  # of the participant, in `NPC 2 speed`
     is_weak: bool = False
 
@@ -27,7 +27,7 @@ class Key(NamedTuple):
 @cache
 def _known() -> dict[str, Key]:
     return {
-        phrase.replace(" ", ""): Key(field, is_weak=rank == "weak")
+        phrase.replace(" ", ""): Key(field, is_weak=True) if rank == "weak" else Key(field, rank)
         for ((field, rank),), phrase in entries(Path(__file__).with_suffix(".txt"))
     }
 
@@ -37,14 +37,15 @@ def recognise(heading: str) -> Key | None:
     if len(heading) > 100:
         return None
     text = normalise(heading).lower().replace("_", " ").replace("'s ", " ")
-    if text == "#":
-        return Key("id", is_weak=True)
+    text = text.replace("#", " no ") if not re.search("#[0-9]", text) else text
     bare, unit = split_unit(text)
     # A heading may carry its translation or a hint: `道路类型 (Road type)`, `Weather (optional)`.
     for name in (bare, re.split(r"[(\[/]", bare)[0], re.sub(r"[ -~]", "", bare)):
         if key := _look_up(re.sub(r"[\W_]", "", name)):
             has_hint = name is not bare and key.field.endswith(("_m", "_s", "_mps", "_mps2"))
-            return key._replace(unit=unit or ("?" if has_hint and re.search(r"\([ -~]{1,6}\)", bare) else ""))
+            return key._replace(
+                unit=key.unit or unit or ("?" if has_hint and re.search(r"\([ -~]{1,6}\)", bare) else "")
+            )
     return None
 
 

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from leade_ray.errors import InputError
 from leade_ray.formats.language.clauses import narrate
+from leade_ray.formats.language.manoeuvres import RESPONSES
 from leade_ray.formats.language.story import Story
 from leade_ray.formats.language.tokens import is_chinese, normalise
 from leade_ray.formats.requirement_entry import Reading, read_entry
@@ -25,7 +26,6 @@ _ACCEPT = re.compile(r"\[(?:accept[ _]unread|接受未读)\]", re.IGNORECASE)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|\A---\n(?:[\w-]+:[^\n]*\n)+---$", re.DOTALL | re.MULTILINE)
 _DANGLING = re.compile(r"(?:[,，、]|\b(?:the|a|an|and|of|in|at|on|to|from|with|while|then|is|its))$")
 _FULL_STOPS = tuple(".。!！?？;；")
-_RESPONSES = ("brake", "stop", "yield", "avoid", "wait", "hit")
 
 
 @dataclass
@@ -42,7 +42,8 @@ def read_prose(path: Path, notes: list[str]) -> list[Reading]:
     text = _HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), read_text(path))
     lines = list(enumerate(text.split("\n"), 1))
     blocks = [(kind, list(block)) for kind, block in groupby(lines, lambda line: _kind(line[1])) if kind]
-    has_paragraphs = sum(kind == "text" for kind, _ in blocks) > 1
+    is_prose = [kind == "text" and not _is_remark(_passage(*block[0]), is_preamble=True) for kind, block in blocks]
+    has_paragraphs = any(first and second for first, second in pairwise(is_prose))
     found: list[_Passage | Reading] = []
     section: _Passage | None = None  # a heading with an id, whose body is one requirement
     for kind, block in blocks:
@@ -109,9 +110,8 @@ def _passages(block: list[tuple[int, str]], has_paragraphs: bool) -> list[_Passa
             if not passage.is_marked and _is_wrapped(last.text, passage.text, is_punctuated):
                 last.text = _joined(last.text, passage.text, " ")
                 continue
-            if is_nested or (
-                last.id and not passage.is_marked and (has_paragraphs or not _gives_ego_task(passage.text))
-            ):
+            is_body = last.id and has_paragraphs and not passage.is_marked
+            if is_nested or (is_body and not (_gives_ego_task(passage.text) and _gives_ego_task(last.text))):
                 last.text = _joined(last.text, passage.text, ". ")
                 last.note = f"line {number} is read as part of this requirement"
                 continue
@@ -129,8 +129,10 @@ def _passages(block: list[tuple[int, str]], has_paragraphs: bool) -> list[_Passa
 def _is_wrapped(before: str, text: str, is_punctuated: bool) -> bool:
     if not before or _DANGLING.search(before[-12:]):
         return True
-    runs_on = len(before) > 30 if is_chinese(before) else not text[:1].isupper() or len(before) > 70
-    return is_punctuated and not before.endswith((*_FULL_STOPS, ":", "：", "]")) and runs_on
+    if not is_punctuated or before.endswith((*_FULL_STOPS, ":", "：", "]")):
+        return False
+    runs_on = len(before) > 30 and is_chinese(text) if is_chinese(before) else re.match("[a-z0-9]|[A-Z]{2}", text)
+    return bool(runs_on) and not (_gives_ego_task(before) and _gives_ego_task(text))
 
 
 def _joined(before: str, text: str, separator: str) -> str:
@@ -151,7 +153,7 @@ def _story(text: str) -> Story:
 
 def _gives_ego_task(text: str) -> bool:
     story = _story(text)
-    return story.mentions_ego and any(act.name not in _RESPONSES for act in story.ego.acts)
+    return story.mentions_ego and any(act.name not in {*RESPONSES, "hit"} for act in story.ego.acts)
 
 
 def _is_remark(passage: _Passage, *, is_preamble: bool) -> bool:
@@ -163,7 +165,6 @@ def _is_remark(passage: _Passage, *, is_preamble: bool) -> bool:
         r"(?i)\b(requirements|scenarios|tests|cases|suite|plan|catalog(ue)?)\b|需求|用例|场景(库|集|列表)", passage.text
     )
     if is_title:
-        return not (story.mentions_ego and story.ego.acts and story.parties) and not any(
-            p.origin for p in story.parties
-        )
+        is_sentence = bool(story.parties) or passage.text.endswith(_FULL_STOPS)
+        return not (story.mentions_ego and story.ego.acts and is_sentence) and not any(p.origin for p in story.parties)
     return not (story.ego.acts or story.parties or story.setting or story.mentions_ego)

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from leade_ray.formats.language.clauses import narrate
-from leade_ray.formats.language.manoeuvres import ego_task
+from leade_ray.formats.language.manoeuvres import RESPONSES, ego_task
 from leade_ray.formats.language.meaning import participant
-from leade_ray.formats.language.positions import side_of
+from leade_ray.formats.language.positions import TURNS, side_of
 from leade_ray.formats.language.quantities import whole_quantity
 from leade_ray.formats.language.story import Span, Story
 from leade_ray.formats.language.tokens import normalise, tokenise
@@ -25,8 +25,14 @@ VOCABULARY: dict[str, type[StrEnum]] = {
 YES = frozenset({"yes", "y", "true", "1", "x", "on", "是", "有", "√", "✓"})
 NO = frozenset({"no", "n", "false", "0", "off", "none", "否", "无", "没有"})
 _BLANKS = frozenset({"", "-", "--", "–", "—", "——", "/", "*", "n/a", "na", "nan", "null", "any", "all", "free"})
-_BLANKS |= {"unspecified", "not specified", "#n/a", "任意", "不限", "任何"}
+_BLANKS |= {"unspecified", "not specified", "任意", "不限", "任何"}
 _WORDS = {name: {word.replace("_", ""): str(word) for word in words} for name, words in VOCABULARY.items()}
+# Words that are clear only under their heading.
+_WORDS["road"] |= dict.fromkeys(["t", "tee", "t型", "t形", "t字"], "t_junction")
+_WORDS["road"] |= dict.fromkeys(["x", "cross", "crossing"], "intersection")
+_WORDS["weather"] |= dict.fromkeys(["fine", "fair", "good", "normal", "良好", "正常"], "clear")
+_WORDS["time"] |= {"light": "day"}
+_WORDS["position"] |= {"fl": "left_front", "fr": "right_front", "rl": "left_rear", "rr": "right_rear", "后": "behind"}
 _MEASURES = {"mps": ("speed", ""), "m": ("length", "m"), "mps2": ("accel", "m/s2"), "s": ("time", "s")}
 _ON_FOOT = {"cross": "walk_across", "follow_lane": "walk_along"}
 
@@ -54,7 +60,8 @@ def is_blank(value: Any, name: str = "") -> bool:
 
 def text_of(value: Any, name: str) -> str:
     if not isinstance(value, str):
-        raise BadValue(f"{name}: write one value, not a {'list' if isinstance(value, list) else 'mapping'}")
+        found = "nothing" if value is None else "a list" if isinstance(value, list) else "a mapping"
+        raise BadValue(f"{name}: expected one value, but found {found}")
     if len(value) > MAX_TEXT_CHARACTERS:
         raise BadValue(f"{name}: longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
     return " ".join(value.split())
@@ -65,13 +72,13 @@ def canonical(name: str, text: str) -> str:
 
 
 def not_understood(name: str, text: str) -> BadValue:
-    return BadValue(f"{name}: {text!r:.60} is not understood; {suggest(text, list(_WORDS[name].values()))}")
+    return BadValue(f"{name}: {text!r:.60} is not understood; {suggest(text, list(map(str, VOCABULARY[name])))}")
 
 
 @lru_cache(maxsize=4096)
 def _story(text: str, about_ego: bool = False) -> Story:
     """Shared between callers, since a table repeats its cells."""
-    story = Story(normalise(text))
+    story = Story(normalise(re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", text)))
     narrate(story, subject=story.ego if about_ego else None, is_cell=True)
     return story
 
@@ -104,11 +111,13 @@ def setting(name: str, text: str, remarks: Remarks) -> dict[str, str]:
 def task(text: str, road: str, remarks: Remarks) -> dict[str, Any]:
     if word := canonical("ego", text):
         return {"ego": word}
-    story = _story.__wrapped__(text, about_ego=True)
+    story = _story.__wrapped__("straight" if text.lower() in ("forward", "through") else text, about_ego=True)
     if not story.ego.acts:
         hint = side_of(story.ego.origin)
         raise not_understood("ego", text) if not hint else BadValue(f"ego: write turn_{hint} or change_{hint}")
-    found: dict[str, Any] = {"ego": ego_task(story, road)}
+    found: dict[str, Any] = {"ego": ego_task(story, "intersection" if story.ego.does(*TURNS) else road)}
+    if all(act.name in RESPONSES for act in story.ego.acts):
+        raise not_understood("ego", text)
     if "speed_mps" in story.ego.amounts:
         found["ego_speed_mps"] = story.ego.amounts.pop("speed_mps")[0]
     story.skip(*(party.token for party in story.parties), *(token for _, token in story.ego.amounts.values()))
@@ -122,6 +131,8 @@ def participants(kind: str, place: str, acts: list[str], road: str, ego: str, re
         canonical("behaviours", step) for act in acts for step in re.split(r"->|[,;>→+|，；、]", act) if step.strip()
     ]
     known_type, known_place = canonical("type", kind), canonical("position", place)
+    place = known_place or place
+    acts = [re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", "straight" if act.lower() == "forward" else act) for act in acts]
     if known_type == "pedestrian":
         steps = [_ON_FOOT.get(step, step) for step in steps]
     if known_type and known_place and steps and all(steps):
@@ -142,7 +153,11 @@ def _described(kind: str, place: str, acts: tuple[str, ...], road: str, ego: str
         *(("behaviours", a, "act") for a in acts),
     ]:
         kinds = {token.kind for token in tokenise(normalise(text))}
-        if text and needed not in kinds and not (name == "behaviours" and kinds and "unknown" not in kinds):
+        if (
+            text
+            and needed not in kinds
+            and not (name == "behaviours" and kinds and kinds <= {"skip", "pace", "quantity"})
+        ):
             raise not_understood(name, text)
     story = Story(normalise("; ".join([kind, place, *acts])))
     narrate(story, is_cell=True)

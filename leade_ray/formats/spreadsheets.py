@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -20,30 +21,42 @@ def read_sheets(path: Path) -> dict[str, list[list[str]] | None]:
     """Each sheet's rows from the first, with merged cells repeated; None for a hidden sheet."""
     data = read_bytes(path)
     try:
-        _refuse_oversized(data, path)
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                _refuse_oversized(archive, path)
+                data = _with_errors_as_text(archive) or data
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
             sheet.name: _rows(book.get_sheet_by_name(sheet.name)) if sheet.visible == SheetVisibleEnum.Visible else None
             for sheet in book.sheets_metadata
         }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{path}: not a readable workbook ({error}); save it again as .xlsx or .csv") from None
 
 
-def _refuse_oversized(data: bytes, path: Path) -> None:
+def _refuse_oversized(archive: zipfile.ZipFile, path: Path) -> None:
     """The reader allocates the whole rectangle around a sheet's filled cells, so one stray cell can exhaust memory."""
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES // 1_000_000} MB")
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES // 1_000_000} MB")
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (cells := _FILLED_CELL.findall(archive.read(name))):
+            letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
+            width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(letters)))
+            if width * int(cells[-1][1]) > MAX_CELLS:
+                corner = (letters + cells[-1][1]).decode()
+                raise InputError(f"{path}: a sheet reaches {corner}, past the limit of {MAX_CELLS:,} cells")
+
+
+def _with_errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
+    """The reader gives a cell such as #DIV/0! as empty, which would silently leave its field free."""
+    if not any(b' t="e"' in archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/")):
+        return None
+    copy = io.BytesIO()
+    with zipfile.ZipFile(copy, "w") as changed:
         for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and (cells := _FILLED_CELL.findall(archive.read(name))):
-                letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
-                width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(letters)))
-                if width * int(cells[-1][1]) > MAX_CELLS:
-                    corner = (letters + cells[-1][1]).decode()
-                    raise InputError(f"{path}: a sheet reaches {corner}, past the limit of {MAX_CELLS:,} cells")
+            content = archive.read(name)
+            changed.writestr(name, content.replace(b' t="e"', b' t="str"') if name.endswith(".xml") else content)
+    return copy.getvalue()
 
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:

@@ -21,6 +21,12 @@ ENCODINGS = [*STRICT_ENCODINGS, "cp1252", "gb18030"]
 # YAML 1.2's plain values, less numbers with leading zeros: `no`, `on`, `007`, `1:30` and dates are text.
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+_YAML_TRAPS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the non-breaking space with a plain one",
+    "：": "write a plain colon and a space after a key",
+    "```": "remove the ``` lines",
+}
 _NOT_SPACE = re.compile(r"\S")
 _NUMBER = re.compile(r"[-+]?(?=\.?\d)(0|[1-9](?:_?\d){0,99})?(?P<fraction>(\.\d*)?([eE][-+]?\d+)?)", re.ASCII)
 
@@ -95,7 +101,8 @@ def parse_yaml(text: str, source: str, *, verbatim: bool = False) -> list[Any]:
         return [builder.value(next(events), 0) for event in events if isinstance(event, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "; indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line - 1 : line]) else ""
+        nearby = "".join(text.split("\n")[max(line - 2, 0) : line])
+        hint = next((f"; {advice}" for mark, advice in _YAML_TRAPS.items() if mark in nearby), "")
         start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise InputError(f"{source}: line {line}: not valid YAML: {error.problem}{start}{hint}") from None
     except yaml.reader.ReaderError as error:

@@ -40,7 +40,7 @@ Junctions
 9;2;Functional;Straight road;Keep lane;Sedan;Front-left;Cut in -> brake;Draft;K-12
 Total;2
 """,
-    "numbered columns": """ID\tRoad\tEgo\tNPC1 type\tNPC1 position\tNPC1 behaviour\tNPC2 type\tNPC2 position\tNPC2 action
+    "numbered columns": """ID\tRoad\tEgo\tNPC1 type\tNPC1 position\tNPC1 behaviour\tNPC2 type\tNPC2 pos\tNPC2 action
 1\tjunction\tleft turn\ttruck\topposite\tcross\tperson\tleft arm\twalk across
 2\tstraight\tgo straight\tcar\tleft front\tcuts in then brakes\t-\t-\tN/A
 """,
@@ -145,3 +145,19 @@ def test_ambiguous_tables_are_refused(tmp_path, source, cause):
 def test_a_row_of_units_under_the_header(tmp_path):
     (form,) = forms(table(tmp_path, "Road,Ego,Ego speed\n-,,[km/h]\ncurve,keep lane,3.6E+01"))
     assert form["ego_speed_mps"] == [10, 10]
+
+
+def test_a_formula_error_is_not_an_empty_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Road", "Ego", "Ego speed (km/h)"], ["curve", "keep lane", "#DIV/0!"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r"row 2: .*#DIV/0!"):
+        load_requirements([tmp_path / "a.xlsx"])
+
+
+def test_words_that_are_clear_under_their_heading(tmp_path):
+    source = "Req #,Road,Traffic lights,Ego,Type,Position,Action\n7,T,yes,LeftTurn,car,FL,CutIn"
+    (form,) = forms(table(tmp_path, source))
+    assert [form[name] for name in ("id", "road", "control", "ego")] == ["7", "t_junction", "signal", "turn_left"]
+    assert form["participants"] == [{"type": "car", "position": "left_front", "behaviours": ["cut_in"]}]

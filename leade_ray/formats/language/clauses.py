@@ -3,18 +3,15 @@
 from dataclasses import replace
 
 from leade_ray.formats.language.amounts import measure
+from leade_ray.formats.language.facts import LANE_CHANGES, SIDES, locate, relate, rename, set_amount
 from leade_ray.formats.language.phrases import TRANSITIVE, Mention, Phrase, Place, group, kind_at, value_at
-from leade_ray.formats.language.reference import EGO_MANOEUVRES, Cast
+from leade_ray.formats.language.reference import EGO_MANOEUVRES, Cast, find_unnamed_ego
 from leade_ray.formats.language.setting import take_criteria, take_setting
-from leade_ray.formats.language.story import Act, Party, Span, Story
+from leade_ray.formats.language.story import Act, Party, Story
 from leade_ray.formats.language.tokens import Token, is_chinese, tokenise
 
-SIDES = frozenset({"left", "right"})
-LANE_CHANGES = frozenset({"change", "change_left", "change_right", "swerve", "cut_out", "return"})
 _LEADS_SOMEWHERE = LANE_CHANGES | {"turn", "go", "merge", "enter", "leave", "resume"}
 _TELLS_POSITION = frozenset({"left", "right", "front", "rear", "opposite", "kerb", "adjacent", "ramp"})
-_INVERSE = {"front": "rear", "rear": "front", "left": "right", "right": "left"}
-_ACTS_ELSEWHERE = ("overtake", "cross", "cross_road", "pass", "wrong_way", "enter")
 _HARMLESS_TO_DENY = frozenset({"hit", "signal", "accelerate", "brake", "stop", "wait", "meet"})
 
 
@@ -29,12 +26,25 @@ def narrate(story: Story, *, subject: Party | None = None, is_cell: bool = False
         elif token.kind == "odd":
             tokens += [] if tokens and tokens[-1].start == token.start else [replace(token, kind="unknown")]
         elif token.kind != "skip":
+            if token.kind == "det" and tokens and story.text[tokens[-1].end : token.start].strip():
+                _drop_emptied_phrase(tokens)
             tokens.append(token)
     chinese = is_chinese(story.text)
     items = group(take_criteria(take_setting(tokens, story), story), story, chinese)
+    if not is_cell:
+        find_unnamed_ego(items, story)
     walk = _Walk(story, Cast(story, chinese), items, [subject] if subject else [])
     walk.is_cell = is_cell
     walk.run()
+
+
+def _drop_emptied_phrase(tokens: list[Token]) -> None:
+    """Once `high speed` is gone from `at high speed a car cuts in`, the `at` must not take the car as its object."""
+    had_article = tokens[-1].kind == "det"
+    if had_article:
+        tokens.pop()
+    if tokens and tokens[-1].kind == "prep" and (had_article or tokens[-1].value == "in"):
+        tokens.pop()
 
 
 class _Walk:
@@ -81,9 +91,9 @@ class _Walk:
     def _word(self, token: Token, index: int) -> None:
         if token.kind == "not" or (token.kind == "or" and self.denied_last):
             self.denial = token
-        elif token.kind in ("or", "count", "label"):
-            self.story.skip(token)
-        elif token.kind == "bound" and kind_at(self.items, index + 1) == "mention":
+        elif token.kind in ("or", "count", "label") or (
+            token.kind == "bound" and kind_at(self.items, index + 1) == "mention"
+        ):
             self.story.skip(token)
         elif token.kind == "pace":
             for party in self._focus():
@@ -106,7 +116,7 @@ class _Walk:
         if self.denial:
             self.story.skip(self.denial)
         if self.heading:
-            self._locate(self.heading, self._focus())
+            locate(self.story, self.heading, self._focus())
         self.denial, self.heading, self.acts = None, None, []
         following = self.items[index + 1] if index + 1 < len(self.items) else None
         continues = isinstance(following, Token) and following.kind in ("relative", "quantity", "prep", "key")
@@ -145,18 +155,19 @@ class _Walk:
             party.seen |= opening.seen
             party.pace = party.pace or opening.pace
             if opening.anchor:
-                self._relate(party, opening.beside_anchor, opening.anchor)
+                relate(self.story, party, opening.beside_anchor, opening.anchor)
             for name, (span, token) in opening.amounts.items():
-                self._set_amount([party], name, span, token)
+                set_amount(self.story, [party], name, span, token)
             if self.opening_joint == "before" and opening.acts:
                 party.acts[-1].toward.add("last")
 
     def _identify(self, mention: Mention, index: int, as_object: bool) -> list[Party]:
         if mention.parties is None:
             if mention.head.kind == "pronoun":
+                about = self.object if as_object and self.object not in ([], [self.story.ego]) else self.subject
                 next_act = next((item.value for item in self.items[index : index + 4] if item.kind == "act"), "")
                 mention.parties = self.cast.pronoun(
-                    mention.head.value, self.subject, as_object=as_object, next_act=next_act, joint=self.joint
+                    mention.head.value, about, as_object=as_object, next_act=next_act, joint=self.joint
                 )
             else:
                 is_new = len(self.story.parties)
@@ -184,7 +195,7 @@ class _Walk:
         parties = self._identify(mention, index, is_object)
         self.denied_last = False
         if value_at(self.items, index - 1) == "be" and mention.head.kind == "type":
-            self._rename(parties)
+            rename(self.story, self.subject, parties)
         if not is_object:
             joined = value_at(self.items, index - 1) in ("with", "and") and not self.has_verb
             self.partner = self.subject if joined and not (self.chinese and self.story.ego in self.subject) else []
@@ -198,7 +209,7 @@ class _Walk:
         if not self.subject:
             has_acts = bool(self.opening and self.opening.acts)
             self._settle_opening(parties if not has_acts or not follows_verb else [], is_object=True)
-            self.subject = [self.story.ego]
+            self.subject, self.has_verb = [self.story.ego], True
         for act in self.acts:
             act.target = act.target or (parties[0] if parties else None)
             if value_at(self.items, index - 1) == "to" and self.story.ego in parties:
@@ -206,11 +217,11 @@ class _Walk:
         if follows_verb and before and before.value == "follow":
             for party in self.actor:
                 for other in parties:
-                    self._relate(party, {"rear"}, other)
+                    relate(self.story, party, {"rear"}, other)
         if follows_verb and before and before.value == "overtake" and self.story.ego not in self.actor + parties:
             for other in parties if self.actor and "opposite" in self.actor[0].origin else ():
                 other.seen.add("opposite")
-        self.object = parties
+        self.object = parties if mention.head.kind != "pronoun" or self.chinese else []
 
     def _is_ego_relative(self, mention: Mention, index: int) -> bool:
         """Deals with `the truck [that] the ego is following`, after which the truck's clause goes on."""
@@ -226,15 +237,6 @@ class _Walk:
         self.story.ego.acts.append(Act(token.value, token, target=parties[0]))
         self.used_verb = verb
         return True
-
-    def _rename(self, parties: list[Party]) -> None:
-        """`The target is a truck` is one participant."""
-        for vague in self.subject:
-            if vague.type == "vehicle" and not vague.acts and vague in self.story.parties and vague not in parties:
-                self.story.parties.remove(vague)
-                for party in parties:
-                    party.origin |= vague.origin
-                    party.amounts = vague.amounts | party.amounts
 
     def _agent(self, token: Token, index: int) -> list[Party]:
         """The truck of `is overtaken by a truck` and `hard braking of a truck`."""
@@ -262,6 +264,8 @@ class _Walk:
             return self.actor
         self.object = []
         is_joint = token.form != "s" and (token.form != "ing" or kind_at(self.items, index - 1) in ("mention", "aux"))
+        if token.form == "ing" and any(party.acts for party in self.partner):
+            return self._focus()
         if self.partner and is_joint:
             self.subject = self.partner + self.subject
             for party in self.partner:
@@ -275,10 +279,13 @@ class _Walk:
 
     def _act(self, token: Token, index: int) -> None:
         name = token.value
+        if name == "same" and self.actor and self.actor[0].acts:
+            name = self.actor[0].acts[-1].name
+            self.heading = Place(token, "to", self.actor[0].acts[-1].toward)
         if name == "round":  # a vehicle, or a bend
             name = "overtake" if kind_at(self.items, index + 1) == "mention" else "go"
         if self.is_modifier and name == "follow" and not self.chinese:
-            return self._locate(Place(token, "", {"rear"}), self.subject)
+            return locate(self.story, Place(token, "", {"rear"}), self.subject)
         patients = self.subject or [self.story.ego]
         agents = self._agent(token, index)
         doers = agents or self._doer(token, index)
@@ -306,9 +313,10 @@ class _Walk:
             if agents:
                 act.target = patients[0]
                 if name == "follow":
-                    self._relate(party, {"rear"}, patients[0])
+                    relate(self.story, party, {"rear"}, patients[0])
         self.actor, self.heading = doers, None
-        self.has_verb = self.has_verb or token.form != "ing" or kind_at(self.items, index - 1) == "aux"
+        is_participle = token.form == "ing" or (token.form == "ed" and bool(self.object))
+        self.has_verb = self.has_verb or not is_participle or kind_at(self.items, index - 1) == "aux"
         return None
 
     def _denial_start(self, index: int, token: Token) -> int:
@@ -330,16 +338,18 @@ class _Walk:
         is_bare = not place.value and kind_at(self.items, index - 1) in ("act", "pace")
         if anchors and self.story.ego not in anchors:
             for party in parties:
-                self._relate(party, place.features, anchors[0])
+                relate(self.story, party, place.features, anchors[0])
             self.object = anchors if not self.chinese and place.anchor and place.anchor.head.kind == "type" else []
         elif name == "cut_out" and is_bare and place.features & {"arm", "none", "road", "kerb", "ramp"}:
             for act in self.acts:  # `pulls out of a side road`
                 act.name = "enter"
-            self._locate(replace(place, value="from"), parties)
+            locate(self.story, replace(place, value="from"), parties)
         elif place.features == {"lane"} and self.story.ego in self.subject and parties == self.object:
-            self._locate(replace(place, features={"own"}), parties)
+            locate(self.story, replace(place, features={"own"}), parties)
+        elif not place.value and place.features <= SIDES and value_at(self.items, index - 1) == "then":
+            self.story.skip(place.token)
         elif name == "denied":
-            self._locate(place, parties if place.value == "from" else [])
+            locate(self.story, place, parties if place.value == "from" else [])
         elif place.value == "to" and self.chinese and kind_at(self.items, index + 1) in ("act", "pace"):
             self.heading = place
         elif name and (place.value in ("to", "across") or (is_bare and self._is_goal(name, place))):
@@ -347,7 +357,7 @@ class _Walk:
                 act.toward |= place.features | ({"across"} if place.value == "across" else set())
                 act.toward |= {"own"} if anchors and "lane" in place.features and not place.features & SIDES else set()
         else:
-            self._locate(place, parties)
+            locate(self.story, place, parties)
         after_comma = index + 1 + (value_at(self.items, index + 1) == "comma")
         if self.story.ego in anchors and kind_at(self.items, after_comma) == "relative":
             self.object = anchors
@@ -364,39 +374,12 @@ class _Walk:
         start = index - (kind_at(self.items, index - 1) == "quantity")
         while kind_at(self.items, index + 1) == "place":
             index += 1
-        has_comma = value_at(self.items, index + 1) == "comma" and value_at(self.items, start - 1) != "comma"
+        is_aside = value_at(self.items, start - 1) == "comma" and kind_at(self.items, start - 2) != "join"
+        has_comma = value_at(self.items, index + 1) == "comma" and not is_aside
         following = self.items[index + 1 + has_comma : index + 2 + has_comma]
         names_party = any(i.kind == "there" or (isinstance(i, Mention) and i.head.kind == "type") for i in following)
         is_joined = kind_at(self.items, start - 1) == "join" and value_at(self.items, start - 1) != "aside"
         return is_joined and names_party and (self.has_verb or self.chinese)
-
-    def _locate(self, place: Place, parties: list[Party]) -> None:
-        features = place.features | ({"from"} if place.value == "from" else set())
-        for party in parties:
-            moves = [
-                act for act in party.acts if act.name in LANE_CHANGES | {"cut_in", "turn", "turn_left", "turn_right"}
-            ]
-            if place.value == "from" or not moves:
-                is_start = place.value == "from" or not party.does(*_ACTS_ELSEWHERE)
-                known = party.origin if is_start else party.seen
-                if any(_INVERSE.get(feature) in known for feature in features):
-                    if not (party.type == "pedestrian" or party is self.story.ego):
-                        self.story.skip(place.token)
-                else:
-                    known |= features
-            elif moves[-1].name in LANE_CHANGES and not moves[-1].toward & SIDES and not party.origin & SIDES:
-                moves[-1].toward |= features
-            else:
-                party.seen |= features
-
-    def _relate(self, party: Party, features: set[str], anchor: Party) -> None:
-        ego = self.story.ego
-        if anchor is ego:
-            party.origin |= features
-        elif party is ego:
-            anchor.seen |= {_INVERSE.get(feature, feature) for feature in features}
-        elif anchor is not party:
-            party.anchor, party.beside_anchor = anchor, features
 
     def _amount(self, token: Token, index: int) -> None:
         measured = measure(self.items, index, token, self.story)
@@ -422,7 +405,7 @@ class _Walk:
         anchor = following.anchor if isinstance(following, Place) and name == "gap_m" else None
         if anchor and self.story.ego not in self.subject + self._identify(anchor, index, True):
             name = "anchor_gap_m"
-        self._set_amount(parties, name, span, token)
+        set_amount(self.story, parties, name, span, token)
 
     def _follows_object(self, index: int) -> bool:
         """In `the ego overtakes a truck at 80 km/h`, the truck has no verb for the speed to belong to."""
@@ -440,10 +423,3 @@ class _Walk:
             if item.value == "stop" and item.kind == "join":
                 break
         return [party for party in self.cast.recent if party is not self.story.ego][-1:]
-
-    def _set_amount(self, parties: list[Party], name: str, span: Span, token: Token) -> None:
-        for party in parties:
-            if party.amounts.setdefault(name, (span, token))[0] != span:
-                self.story.skip(token)
-        if not parties:
-            self.story.skip(token)

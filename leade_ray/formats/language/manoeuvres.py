@@ -9,7 +9,7 @@ _LITERAL = frozenset(
     | {"wrong_way", "stand", "wait", "resume"}
 )
 _SAYS_NOTHING = frozenset({"go", "approach", "follow", "pass", "meet", "reveal", "hide", "signal", "avoid", "block"})
-_RESPONSES = frozenset({"brake", "stop", "to_stop", "wait", "yield", "avoid", "accelerate", "resume", "return"})
+RESPONSES = frozenset({"brake", "stop", "to_stop", "wait", "yield", "avoid", "accelerate", "resume", "return"})
 _MOVES_OVER = ("change", "swerve", "merge", "enter", "go")
 
 
@@ -19,7 +19,9 @@ def ego_task(story: Story, road: str) -> str:
     for act in ego.acts:
         if task := _ego_step(act, story, road):
             tasks.setdefault(task, act)
-        elif act.name in _RESPONSES:
+        elif story.words(act.token).lower().startswith("park"):
+            story.skip(act.token)
+        elif act.name in RESPONSES:
             story.note(f"'{story.words(act.token)}' is left to the driver under test")
     ranked = sorted(tasks, key=lambda task: ("turn" not in task, "change" not in task, task != "cross"))
     if not ranked:
@@ -32,6 +34,8 @@ def _ego_step(act: Act, story: Story, road: str) -> str:
     name, side, at_junction = act.name, side_of(act.toward), road in JUNCTION_ROADS
     if side and (name == "turn" or (name in ("enter", "leave") and at_junction and "lane" not in act.toward)):
         name = f"turn_{side}"
+    if name == "pass" and act.target and _is_in_the_way(act.target):
+        name = "overtake"
     if name in ("turn_left", "turn_right", "u_turn"):
         if at_junction:
             return name
@@ -49,13 +53,19 @@ def _ego_step(act: Act, story: Story, road: str) -> str:
         return ""
     elif name in ("change", "overtake", "cut_out") or (name in _MOVES_OVER and act.toward & {"adjacent", "target"}):
         return f"change_{side or _free_side(act, story)}"
-    elif name in _SAYS_NOTHING | _RESPONSES | {"enter", "leave", "swerve"} or (name == "turn" and road == "curve"):
+    elif name in _SAYS_NOTHING | RESPONSES | {"enter", "leave", "swerve"} or (name == "turn" and road == "curve"):
         return ""
     elif name == "stand":
         story.ego.amounts.setdefault("speed_mps", ((0.0, 0.0), act.token))
         return ""
     story.skip(act.token)
     return ""
+
+
+def _is_in_the_way(party: Party) -> bool:
+    where = party.origin | party.seen
+    is_aside = where & {"left", "right", "kerb", "opposite", "adjacent"} or party.type == "pedestrian"
+    return not is_aside and ("own" in where or not party.does("stand"))
 
 
 def _free_side(act: Act, story: Story) -> str:
@@ -87,9 +97,12 @@ def behaviours(party: Party, story: Story, road: str, position: str) -> list[str
             step = _drive(act, party, road, position, lane, [step for step, _ in steps])
         if step is None:
             story.skip(act.token)
+            if act.name.startswith(("cross", "turn", "u_turn")) and road not in JUNCTION_ROADS:
+                story.note(f"only pedestrians cross a {road} road, and nothing turns on one; name a junction")
         elif step:
-            if act.name == "to_stop" and steps and steps[-1][0] == "brake":
-                steps.pop()
+            last = steps[-1][0] if steps else ""
+            if (act.name == "to_stop" and last == "brake") or (step == "cut_in" and "change" in last and not lane):
+                steps.pop()  # one manoeuvre, told twice
             if not steps or steps[-1][0] != step or step.startswith("change"):
                 steps.append((step, act))
             if step == "cut_out" and side_of(act.toward):
@@ -132,6 +145,9 @@ def _walk(act: Act, party: Party) -> str | None:
 def _drive(act: Act, party: Party, road: str, position: str, lane: str, before: list[str]) -> str | None:
     """A behaviour; empty if the act adds nothing; None if a requirement cannot say it."""
     name, side, at_junction = act.name, side_of(act.toward), road in JUNCTION_ROADS
+    into_lane = act.toward & {"own", "lane"} and "across" not in act.toward
+    if name in ("through", "cross") and lane and (into_lane or ("lane" in party.origin and not at_junction)):
+        name = "change"  # `moves across into the ego's lane`
     has_turned = bool(JUNCTION_BEHAVIOURS & set(before))
     arm = position.removesuffix("_arm") if position.endswith("_arm") and not has_turned else ""
     moves_over = name in ("cut_in", "change", "swerve", "change_left", "change_right") or (
@@ -158,9 +174,6 @@ def _drive(act: Act, party: Party, road: str, position: str, lane: str, before: 
         return "follow_lane"
     if name in ("change_left", "change_right") and lane and "own" in act.toward:
         return "cut_in"
-    if name == "cut_in" and before and before[-1] in ("cut_in", "change_left", "change_right") and not lane:
-        before.pop()
-        return ""
     if (name in _LITERAL and not (name == "resume" and moves_over)) or name == "to_stop":
         return "stop" if name == "to_stop" else name
     if name == "leave" or (name == "enter" and not lane and "own" in act.toward):

@@ -70,12 +70,14 @@ def implied_road(story: Story, ego_task: str | None = None) -> str:
         return "merge"
     for party in story.parties:
         is_vehicle = party.type not in ("pedestrian", "obstacle")
-        if "arm" in party.origin or (is_vehicle and (party.does(*TURNS, "cross", "cross_road") or _crosses(party))):
+        if "arm" in party.origin or (is_vehicle and (party.does(*TURNS, "cross_road") or _crosses(party))):
             return "intersection"
     return "intersection" if "control" in story.setting or story.ego.does("cross") else "straight"
 
 
 def _crosses(party: Party) -> bool:
+    if party.does("cross"):
+        return "lane" not in party.origin
     return comes_from_side(party) and not any("own" in act.toward for act in party.acts) and not party.does("wrong_way")
 
 

@@ -50,6 +50,8 @@ def position(party: Party, story: Story, road: str, ego_task: str, depth: int = 
         threatens_change = ego_task == f"change_{side}" or "target" in where
         along = "rear" if passes_ego or (party.does("approach") and (side or threatens_change)) else "front"
     side = _lane_side(party, story, ego_task, side, along)
+    if not side and along == "front" and not where & {"front", "own"}:
+        story.note(f"no position is given for '{story.words(party.token)}': front is assumed")
     return f"{side}_{along}" if side else "behind" if along == "rear" else "front"
 
 
@@ -97,9 +99,13 @@ def _arm(party: Party, story: Story, road: str, ego_task: str, side: str, along:
         return f"{ego_task.removeprefix('turn_')}_arm"
     crosses = party.does("cross", "cross_road")
     side = side or (OTHER_SIDE.get(heading_side(party), "") if crosses or party.does("through", "go") else "")
+    stays_on_road = party.does("change", "change_left", "change_right") or (
+        party.does("stand") and not party.does(*TURNS, "straight", "through", "cross", "enter")
+    )
     arrives = crosses or (along == "front" and "from" in party.origin and not party.does("brake", "stop"))
     in_lane = "lane" in party.origin or (along in party.origin and not arrives) or party.does("cut_in", "overtake")
-    in_lane = in_lane or (party.does("change", "change_left", "change_right", "stand") and "from" not in where)
+    in_lane = in_lane or any(act.name == "pass" and act.target is story.ego for act in party.acts)
+    in_lane = in_lane or (stays_on_road and "from" not in where)
     if side and ("arm" in where or not (in_lane or ("kerb" in where and not crosses))):
         return f"{side}_arm"
     if not side and road == "roundabout" and ("ring" in where or not (along or in_lane or "own" in where)):
@@ -125,7 +131,10 @@ def _lane_side(party: Party, story: Story, ego_task: str, side: str, along: str)
         return change_side
     first = next((act for act in party.acts if act.name in (*_SIDEWAYS, "cut_out", "merge", "enter")), None)
     enters = bool(first and (first.name in ("cut_in", "merge") or "own" in first.toward))
-    is_passed = any(act.name == "pass" and act.target is party for act in ego.acts) and ego_task == "follow_lane"
+    is_passed = (
+        any(act.name == "pass" and act.target and act.target.token is party.token for act in ego.acts)
+        and ego_task == "follow_lane"
+    )
     screens = any(other.anchor is party and other.type == "pedestrian" for other in story.parties)
     if "kerb" in where or (party.does("stand", "hide") and (is_passed or screens) and "own" not in where):
         return _assumed(party, story, "right")

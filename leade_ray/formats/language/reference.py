@@ -1,6 +1,8 @@
 """Decides which party a mention means: a new one, or one met before."""
 
-from leade_ray.formats.language.phrases import Mention, Place
+from dataclasses import replace
+
+from leade_ray.formats.language.phrases import Mention, Phrase, Place
 from leade_ray.formats.language.story import Party, Story
 from leade_ray.scenario.requirement import MAX_PARTICIPANTS
 
@@ -108,6 +110,27 @@ class Cast:
         if count > 1:
             self.group, self.next_member = parties, 0
         return parties
+
+
+def find_unnamed_ego(items: list[Phrase], story: Story) -> None:
+    """In a text that names no ego, a bare `the vehicle` that opens it and is placed nowhere is the ego."""
+    mentions = [(index, item) for index, item in enumerate(items) if isinstance(item, Mention)]
+    anchors = [item.anchor for item in items if isinstance(item, Place) and item.anchor]
+    if (
+        story.mentions_ego
+        or not mentions
+        or any(one.head.kind == "ego" for one in [*anchors, *dict(mentions).values()])
+    ):
+        return
+    index, first = mentions[0]
+    word = story.words(first.head).lower()
+    is_bare = [opener.value for opener in first.openers] == ([] if word == "车辆" else ["old"]) and not first.modifiers
+    clause = items[index + 1 : mentions[1][0] if len(mentions) > 1 else None]
+    acts = {item.value for item in clause if item.kind == "act"}
+    is_placed = any(isinstance(item, Place) and item.value != "to" and item.features & _DIRECTIONS for item in clause)
+    if word in ("vehicle", "car", "车辆") and is_bare and acts and acts <= EGO_MANOEUVRES and not is_placed:
+        first.head = replace(first.head, kind="ego")
+        story.note(f"'{word}' is taken to be the ego")
 
 
 def _suits(kind: str, party: Party) -> bool:

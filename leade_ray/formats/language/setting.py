@@ -24,6 +24,8 @@ def take_setting(tokens: list[Token], story: Story) -> list[Token]:
     kept: list[Token] = []
     denied = False
     for index, token in enumerate(tokens):
+        if _is_signalling(tokens, index, story):
+            token = replace(token, kind="act", value="signal")
         if token.kind not in _SETTINGS:
             denied = denied and (token.kind in ("or", "det", "not") or token.value in ("and", "with"))
             kept.append(token)
@@ -41,15 +43,18 @@ def take_setting(tokens: list[Token], story: Story) -> list[Token]:
         value = token.value
         if denied:
             value = _WHEN_DENIED.get(token.kind) or _OTHER_TIME.get(value, "")
-        elif token.kind == "time" and story.words(token).lower() == "day" and _follows_weather(tokens, index):
-            story.note(f"'{story.words(token)}' is taken to mean daylight")
         _record(story, token, value)
         kept.append(replace(token, kind="at", value="road" if token.kind == "road" else "none"))
     return kept
 
 
-def _follows_weather(tokens: list[Token], index: int) -> bool:
-    return index > 0 and tokens[index - 1].kind == "weather"
+def _is_signalling(tokens: list[Token], index: int, story: Story) -> bool:
+    """`The car ahead signals` speaks of no traffic light."""
+    if not index or tokens[index].kind != "control" or story.words(tokens[index]).lower() not in ("signal", "signals"):
+        return False
+    before = tokens[index - 1]
+    after_subject = before.kind in ("ego", "type", "pronoun", "relative", "modal") or before.value in ("front", "lane")
+    return after_subject or story.words(before).lower() in ("not", "n't", "to", "fails to")
 
 
 def _record(story: Story, token: Token, value: str) -> None:

@@ -76,7 +76,7 @@ def _form(spellings: list[tuple[str, ...]]) -> str:
             _, word, base = spelling
             if word.endswith("ing"):
                 return "ing"
-            if word.endswith(("ed", "taken")) and word not in ("speed", "proceed", "moped", "ped"):
+            if word.endswith(("ed", "taken", "hidden")) and word not in ("speed", "proceed", "moped", "ped"):
                 return "ed"
             if word in _PLURALS or (word.endswith("s") and base != word):
                 return "s"
