@@ -158,6 +158,8 @@ def _add_prose(data: dict[str, Any], prose: str, remarks: Remarks, *, is_comment
         remarks.notes += meaning.notes
         if not meaning.has_action and not meaning.unread and not said["participants"] and "ego" not in data:
             remarks.notes.append("the text names no manoeuvre and no participant")
+    elif meaning.unread:
+        remarks.notes.append(f"the description is a comment here; not used from it: {', '.join(meaning.unread)}")
     if has_participants and len(said.pop("participants")) and not is_comment:
         remarks.notes.append("the participants are taken from their own fields, not from the text")
     for name, value in said.items():

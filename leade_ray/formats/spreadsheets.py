@@ -26,10 +26,12 @@ def read_sheets(path: Path) -> dict[str, list[list[str]] | None]:
                 _refuse_oversized(archive, path)
                 data = _with_errors_as_text(archive) or data
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return {
-            sheet.name: _rows(book.get_sheet_by_name(sheet.name)) if sheet.visible == SheetVisibleEnum.Visible else None
-            for sheet in book.sheets_metadata
-        }
+        sheets: dict[str, list[list[str]] | None] = dict.fromkeys(book.sheet_names)
+        for sheet in book.sheets_metadata:
+            if sheet.visible == SheetVisibleEnum.Visible:
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=path.suffix.lower() != ".ods")
+                sheets[sheet.name] = _rows(cells)
+        return sheets
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{path}: not a readable workbook ({error}); save it again as .xlsx or .csv") from None
 

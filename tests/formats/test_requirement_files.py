@@ -192,3 +192,12 @@ def test_the_command_prints_the_canonical_form_without_heavy_imports(write):
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
     assert json.loads(done.stdout) == [TURN | {"name": path.read_text(), "participants": [TRUCK], "unread": ["tunnel"]}]
     assert not re.search(r"\| +(numba|ray)$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_every_format_in_another_encoding(tmp_path, encoding):
+    for example in EXAMPLES:
+        source = example.read_text(encoding="utf-8").replace("obstacle on a", "弯道").replace("across a truck", "左转")
+        for name, saved_as in (("plain", "utf-8"), ("other", encoding)):
+            (tmp_path / name).with_suffix(example.suffix).write_text(source, encoding=saved_as, newline="\r\n")
+        assert forms(tmp_path / f"other{example.suffix}") == forms(tmp_path / f"plain{example.suffix}")
