@@ -1,0 +1,55 @@
+"""Turns a few populations' generations into blocks of scenarios, and blocks of outcomes back."""
+
+import numpy as np
+
+from leade_ray.arrays import Rows
+from leade_ray.scenario.batch import ScenarioBatch
+from leade_ray.search.archive import Archive
+from leade_ray.search.leade import Leade
+from leade_ray.search.plan import SearchPlan
+from leade_ray.search.searcher import RandomSearch, Searcher
+from leade_ray.search.space import Space
+
+SEARCHERS: dict[str, type[Searcher]] = {"leade": Leade, "random": RandomSearch}
+SMALLEST_GENERATION = 4
+
+
+class Island:
+    def __init__(self, plan: SearchPlan, index: int) -> None:
+        self._plan = plan
+        self._numbers = plan.populations_of(index)
+        kind = SEARCHERS[plan.settings.algorithm]
+        self.searchers = [
+            kind(Space(plan, plan.requirement_of(number)), plan.settings, [plan.seed, number])
+            for number in self._numbers
+        ]
+        self._turn = 0
+        self._out: list[tuple[int, int]] = []  # searcher and count, in the order of the block that is out
+
+    def advance(self, block: int, outcomes: Rows | None, archive: Archive) -> ScenarioBatch:
+        """`outcomes` are those of this island's last block, in order of id."""
+        if outcomes is not None:
+            self._report(np.asarray(outcomes), archive)
+        self._out = self._shares()
+        chosen, counts = [self.searchers[index] for index, _ in self._out], [count for _, count in self._out]
+        batch = ScenarioBatch.concat([searcher.propose(n) for searcher, n in zip(chosen, counts, strict=True)])
+        scenes = np.asarray(batch.scenes)
+        scenes["scenario_id"] = block * self._plan.block_size + np.arange(len(scenes))
+        scenes["parent_a"], scenes["parent_b"] = np.concatenate([searcher.parents for searcher in chosen]).T
+        scenes["population"] = np.repeat([self._numbers[index] for index, _ in self._out], counts)
+        scenes["generation"] = np.repeat([searcher.n_iter - 1 for searcher in chosen], counts)
+        scenes["elite_k"] = np.repeat([searcher.elite_k for searcher in chosen], counts)
+        return batch
+
+    def _report(self, outcomes: Rows, archive: Archive) -> None:
+        start = 0
+        for index, count in self._out:
+            self.searchers[index].report(outcomes[start : start + count], archive)
+            start += count
+
+    def _shares(self) -> list[tuple[int, int]]:
+        """An even split. Populations take turns when the block is too small for all of them."""
+        size, total = self._plan.block_size, len(self.searchers)
+        served = max(1, min(total, size // min(SMALLEST_GENERATION, self._plan.settings.offspring)))
+        first, self._turn = self._turn, (self._turn + served) % total
+        return [((first + i) % total, size // served + (i < size % served)) for i in range(served)]
