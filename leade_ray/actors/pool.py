@@ -89,6 +89,7 @@ class _Seat:
     first_bytes: int = 0
     is_open: bool = False
     is_retiring: bool = False
+    must_reopen: bool = False
     is_gone: bool = False
 
 
@@ -155,7 +156,7 @@ class Pool:
 
         self._events.when(ref, replied)
 
-    def _placed(self, seat: _Seat, node: str) -> None:
+    def _placed(self, seat: _Seat, node: str | None) -> None:
         seat.node = node
         seat.deadline = time.monotonic() + self._limits.open_s
         self._call(seat, seat.actor.open.remote(self._job, seat.slot, seat.name), self._opened)
@@ -200,6 +201,7 @@ class Pool:
         seat.first_bytes = seat.first_bytes or resident_bytes
         has_leaked = resident_bytes - seat.first_bytes > self._limits.max_growth_bytes
         seat.is_retiring |= has_leaked or seat.items_done >= self._limits.max_items
+        seat.must_reopen |= error is not None  # or a worker with a dead endpoint would fail every item in turn
         self._carry_on(seat)
         if error:
             self._blame(task, error)
@@ -213,17 +215,25 @@ class Pool:
         self._offer(seat)
         if seat.tasks:
             seat.deadline = time.monotonic() + self._limits.grace_s + self._limits.item_s * len(seat.tasks[0].items)
-        elif seat.is_retiring:
+        elif seat.is_retiring or seat.must_reopen:
             seat.deadline = time.monotonic() + CLOSE_S
-            self._call(seat, seat.actor.close.remote(), lambda *_: self._end(seat, None))
+            self._call(seat, seat.actor.close.remote(), self._closed)
         else:
             seat.deadline = math.inf
+
+    def _closed(self, seat: _Seat, _: None) -> None:
+        if seat.is_retiring:
+            return self._end(seat, None)
+        seat.is_open = seat.must_reopen = False
+        self.workers -= 1
+        self._placed(seat, seat.node)
 
     def _offer(self, seat: _Seat) -> None:
         for free in self._free:
             free.pop(seat, None)
         holds_suspect = any(task.strikes for task in seat.tasks)  # nothing may share its fate, or cause it
-        if len(seat.tasks) < len(self._free) and not (seat.is_gone or seat.is_retiring or holds_suspect):
+        is_leaving = seat.is_gone or seat.is_retiring or seat.must_reopen
+        if len(seat.tasks) < len(self._free) and not is_leaving and not holds_suspect:
             self._free[len(seat.tasks)][seat] = None
 
     def _end_overdue(self) -> None:

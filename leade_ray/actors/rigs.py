@@ -41,7 +41,7 @@ class RigJob:
     keeper: Any = None  # the actor to publish through, should this node not see the store
 
     def open(self, slot: int, name: str) -> None:
-        self._slot, self._name = slot, name
+        self._name = name
         self._sees_store = self.keeper is None or self._can_write()
         if self.keeper is None:
             shards.admit(self.folder, name)
@@ -49,19 +49,14 @@ class RigJob:
             awaited(self.keeper.admit.remote(name))
         with compiling_alone(RigSpec.__module__, self.kernels):
             self.spec.warm_up(self.terrain)
-        self._rig: Any = self.spec.open(self.terrain, slot)
+        self._rig = self.spec.open(self.terrain, slot)
 
     def run(self, payload: bytes, items: range) -> list[Any]:
         batch = _scenarios(payload, items)
         try:
-            self._rig = self._rig or self.spec.open(self.terrain, self._slot)
             traces = self._rig.run(batch)
-        except Exception as error:
-            with suppress(Exception):  # its state is unknown, so the next call gets a new one
-                self.close()
-            if isinstance(error, InfrastructureError):  # of this rig alone, which must not end the campaign
-                raise RuntimeError(str(error)) from error
-            raise
+        except InfrastructureError as error:  # of this rig alone, which must not end the campaign
+            raise RuntimeError(str(error)) from error
         return self._store(batch, traces, items)
 
     def give_up(self, payload: bytes, items: range, failure: Failure) -> list[Any]:
@@ -69,9 +64,7 @@ class RigJob:
         return self._store(batch, Traces.failed(batch, STATUSES[failure.kind], failure.detail), items)
 
     def close(self) -> None:
-        rig, self._rig = self._rig, None
-        if rig:
-            rig.close()
+        self._rig.close()
 
     def is_journaled(self, items: range) -> bool:
         return self.spec.slow or len(items) < MIN_SHARD_SCENARIOS

@@ -22,10 +22,12 @@ class Job(Protocol):
     """Work on numbered items. Each worker gets its own copy, by pickle."""
 
     def open(self, slot: int, name: str) -> None:
-        """`slot` is a small number that no other live worker has. `name` is never used again."""
+        """`slot` is a small number that no other live worker has. `name` is this worker's for ever."""
 
     def run(self, payload: Any, items: range) -> Any:
-        """An InfrastructureError or InputError ends the pool's work. Any other exception counts against the items."""
+        """An InfrastructureError or InputError ends the pool's work. Any other exception counts against the items,
+        and the job is closed and opened again.
+        """
 
     def give_up(self, payload: Any, items: range, failure: Failure) -> Any:
         """Takes the place of `run` for one item that keeps failing on its own."""

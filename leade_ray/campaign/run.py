@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -15,7 +16,7 @@ from leade_ray.campaign.prepare import Campaign, prepare
 from leade_ray.campaign.progress import Progress
 from leade_ray.campaign.session import Session
 from leade_ray.campaign.settings import load_settings
-from leade_ray.errors import InfrastructureError
+from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.schemas import SCHEMAS
 from leade_ray.storage.shards import COMMIT_TABLE
@@ -62,8 +63,16 @@ def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], not
 
 def _fresh_folder() -> Path:
     stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
-    names = (RUNS / (f"{stamp}-{number}" if number > 1 else stamp) for number in count(1))
-    return next(name for name in names if not name.exists())
+    folder, numbers = RUNS / stamp, count(2)
+    try:
+        RUNS.mkdir(exist_ok=True)
+        while True:
+            with suppress(FileExistsError):  # another run began in the same second
+                folder.mkdir()
+                return folder
+            folder = RUNS / f"{stamp}-{next(numbers)}"
+    except OSError as error:
+        raise InputError(f"{RUNS}: cannot write: {error.strerror}; name a folder with --out") from None
 
 
 def _latest_failure(store: Store) -> str:

@@ -27,6 +27,7 @@ from leade_ray.storage.writer import StoreWriter
 
 REPORT_S = 0.5
 SURVEY_S = 60.0
+START_UP_S = 600.0  # a time limit counts from the first results, or from this long after the start
 DRAIN_S = 5.0  # for running calls to finish after a signal
 BUILT_IN_DRIVERS = ("reference", "idm")
 
@@ -117,9 +118,11 @@ class Session:
             self._conductor = conductor
             events.every(REPORT_S, self._tick)
             if settings.time:
-                events.after(settings.time, lambda: self._wind_down("time is up"))
+                events.after(settings.time + START_UP_S, lambda: self._wind_down("time is up"))
             events.run_until(lambda: conductor.simulated or self._is_over())
             self._first_results = time.monotonic(), conductor.simulated
+            if settings.time:
+                events.after(settings.time, lambda: self._wind_down("time is up"))
             self._tick()
             events.run_until(self._is_over)
             self._tick()
@@ -152,7 +155,8 @@ class Session:
         if self._first_results and simulated > self._first_results[1]:
             rate = (simulated - self._first_results[1]) / (time.monotonic() - self._first_results[0])
         ends_s = [(self._left - simulated) / rate] if rate and self._budget else []
-        ends_s += [max(0.0, time_limit_s - now.elapsed_s)] if time_limit_s else []
+        if time_limit_s and self._first_results:
+            ends_s.append(max(0.0, self._first_results[0] + time_limit_s - time.monotonic()))
         self._latest = replace(
             now, state="running", scenarios_per_s=rate, left_s=min(ends_s, default=None),
             rigs=pool.workers, busy_rigs=pool.busy_workers, rigs_lost=pool.lost_workers,
@@ -171,7 +175,7 @@ class Session:
         )  # fmt: skip
 
     def _wind_down(self, state: State) -> None:
-        self._state = state
+        self._state = "interrupted" if self._signal else state
         self._conductor.pool.is_paused = True
 
     def _interrupt(self, number: int) -> None:

@@ -1,26 +1,24 @@
 """A store's progress, as seen from any machine that can read it."""
 
-from dataclasses import replace
+from dataclasses import fields
 
-from leade_ray.campaign.progress import Progress
+from leade_ray.campaign.progress import Progress, State
 from leade_ray.storage.history import tally_of
-from leade_ray.storage.lease import is_fresh, last_beat
+from leade_ray.storage.lease import last_beat, seems_alive
 from leade_ray.storage.store import Store
-
-LIVE_FIELDS = ("simulated", "elapsed_s", "scenarios_per_s", "left_s", "rigs", "busy_rigs", "rigs_lost")
 
 
 def status_of(store: Store) -> Progress:
-    """Counts come from the store itself, its journal included; the pace comes from the writer's heartbeat."""
+    """From the writer's heartbeat while it lives; otherwise counted in the store, its journal included."""
+    beat = last_beat(store.folder)
+    live = beat if beat and seems_alive(beat) else None
+    if live and live["progress"].keys() == {field.name for field in fields(Progress)}:
+        return Progress(**live["progress"] | {"store": str(store.folder)})
     budget = store.settings.get("budget")
     tally, done = tally_of(store.folder, budget or 0)
-    progress = Progress(
-        str(store.folder), store.campaign_id, "complete" if done == budget else "stopped", budget,
+    state: State = "running" if live else "complete" if done == budget else "stopped"
+    return Progress(
+        str(store.folder), store.campaign_id, state, budget,
         tally.scenarios, tally.failed, tally.findings, len(tally.finding_types),
         unhosted=store.manifest.get("unhosted", {}),
     )  # fmt: skip
-    beat = last_beat(store.folder)
-    if not beat or not is_fresh(beat):
-        return progress
-    live = {name: value for name, value in beat["progress"].items() if name in LIVE_FIELDS}
-    return replace(progress, state="running", **live)

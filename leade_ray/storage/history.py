@@ -2,18 +2,21 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from leade_ray.arrays import Rows
 from leade_ray.scenario.trace import Status
 from leade_ray.storage import journal
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.schemas import SCHEMAS
-from leade_ray.storage.shards import COMMIT_TABLE, read_file, shards_in
+from leade_ray.storage.shards import COMMIT_TABLE, Shard, read_file, shards_in
 from leade_ray.storage.tables import OUTCOME_COLUMNS, outcomes_of
 
+FILES_AT_ONCE = 16  # hides an object store's latency
 OUTCOME = outcomes_of(SCHEMAS[COMMIT_TABLE].empty_table()).dtype
 OK = list(Status).index(Status.OK)
 
@@ -40,12 +43,11 @@ class History:
 
     def next_before(self, stop_id: int) -> Rows:
         """The outcomes below `stop_id` that have not been returned yet."""
-        parts = []
         while self._unread and self._unread[0].first_id < stop_id:
-            name = self._unread.popleft().file(COMMIT_TABLE)
-            parts.append(outcomes_of(read_file(self._folder, name, OUTCOME_COLUMNS)))
-        if parts:
-            self._held = in_order([self._held, *parts])
+            group = [self._unread.popleft() for _ in range(min(FILES_AT_ONCE, len(self._unread)))]
+            with ThreadPoolExecutor(1 if self._folder.is_local else FILES_AT_ONCE) as readers:
+                rows = pa.concat_tables(readers.map(self._read, group))
+            self._held = in_order([self._held, outcomes_of(rows)])
         if not len(self._held):  # as for every block of a fresh campaign
             return self._held
         count = np.searchsorted(self._held["scenario_id"], stop_id)
@@ -56,6 +58,9 @@ class History:
         while self._unread:
             yield self.next_before(self._unread[0].first_id + 1)
         yield self.next_before(np.iinfo(np.int64).max)
+
+    def _read(self, shard: Shard) -> pa.Table:
+        return read_file(self._folder, shard.file(COMMIT_TABLE), list(OUTCOME_COLUMNS))
 
 
 @dataclass

@@ -5,6 +5,7 @@ The heartbeat is written everywhere, since it also tells other machines how the 
 
 import fcntl
 import json
+import logging
 import os
 import secrets
 import socket
@@ -12,6 +13,8 @@ import threading
 import time
 from contextlib import suppress
 from typing import Any
+
+import psutil
 
 from leade_ray.errors import InputError
 from leade_ray.storage.folder import Folder, StoreError
@@ -30,8 +33,9 @@ def last_beat(folder: Folder) -> dict[str, Any] | None:
     return None
 
 
-def is_fresh(beat: dict[str, Any]) -> bool:
-    return time.time() - beat["time"] < BEAT_S * MISSED_BEATS
+def seems_alive(beat: dict[str, Any]) -> bool:
+    is_gone = beat["host"] == socket.gethostname() and not psutil.pid_exists(beat["pid"])
+    return not is_gone and time.time() - beat["time"] < BEAT_S * MISSED_BEATS
 
 
 class Lease:
@@ -87,6 +91,8 @@ class Lease:
         seen = last_beat(self._folder)
         patience_s = BEAT_S * MISSED_BEATS
         give_up = time.monotonic() + patience_s
+        if seen:
+            logging.getLogger("leade_ray").warning("Checking that the last run on %s has ended.", self._folder)
         while seen and time.time() - seen["time"] < 10 * patience_s and time.monotonic() < give_up:
             time.sleep(BEAT_S / 4)
             now = last_beat(self._folder)

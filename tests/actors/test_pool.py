@@ -33,8 +33,11 @@ class Squares:
         self.slot = slot
         if slot in self.faults.get("closed slots", ()):
             raise ConnectionError(f"endpoint {slot} is down")
+        self.is_broken = False
 
     def run(self, payload, items):
+        if self.is_broken:
+            raise ConnectionError("not connected")
         for fault in filter(None, map(self.faults.get, items)):
             if isinstance(fault, Path) and not fault.exists():
                 fault.touch()
@@ -44,6 +47,7 @@ class Squares:
             if fault == "hang":
                 time.sleep(600)
             if fault == "raise":
+                self.is_broken = True
                 raise ValueError("a bad item")
             if fault == "leak":
                 self.hoard.append(b"x" * 80_000_000)

@@ -48,6 +48,7 @@ def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(tmp_path, leade
         before, process = published(), start(store, "--workers", "1")
         wait_for(lambda: len(published()) > len(before) + 2 or process.poll() is not None)  # noqa: B023
         family = psutil.Process(process.pid).children(recursive=True)
+        assert "another run is writing" in leade(*RUN_SMALL[3:], "--out", store)[2]
         send(process.pid, number)
         out, err = process.communicate(timeout=60)
         assert process.returncode == exit_code, err
