@@ -201,10 +201,11 @@ class Pool:
         seat.first_bytes = seat.first_bytes or resident_bytes
         has_leaked = resident_bytes - seat.first_bytes > self._limits.max_growth_bytes
         seat.is_retiring |= has_leaked or seat.items_done >= self._limits.max_items
+        was_sound = not seat.must_reopen
         seat.must_reopen |= error is not None  # or a worker with a dead endpoint would fail every item in turn
         self._carry_on(seat)
         if error:
-            self._blame(task, error)
+            self._blame(task, error) if was_sound else heapq.heappush(self._waiting, task)
         self._dispatch()
         if not error:
             self._has_worked |= not task.given_up
