@@ -27,6 +27,7 @@ from leade_ray.storage.tables import outcomes_of
 from leade_ray.storage.writer import StoreWriter
 
 RIGS_PER_SEARCHER = 5
+GROW_S = 5.0
 CALLS_PER_RIG = 1.5  # in the window, so that a rig has work while a block is folded and made
 # Failures in a row that end a campaign, by whether its rig is slow. Five times as many once a run has succeeded.
 FAILURES_IN_A_ROW = {True: 10, False: 100}
@@ -75,7 +76,9 @@ class Conductor:
         self._closers.append(self._searchers.close)
         self.pool = Pool(self._events, self._job, self, rigs, limits, resources)
         self._closers.append(self.pool.close)
-        self._events.every(5.0, lambda: self._searchers.grow_to(searchers_for(self.pool.workers, self._job.spec.slow)))
+        self._events.every(
+            GROW_S, lambda: self._searchers.grow_to(searchers_for(self.pool.workers, self._job.spec.slow))
+        )
         for block in range(self._plan.islands):
             self._ask(block, None)
 

@@ -30,6 +30,7 @@ SPLIT_WAYS = 16  # every crash costs a new process, so the culprit among 256 is 
 MAX_STRIKES = 6
 STRIKES = {"crash": 2, "exception": 3, "hang": 3}  # outside kills look like crashes, so those get a third try
 MAX_FAILURES_BEFORE_ANY_RESULT = 8
+PATIENCE = 10  # times the slowest pace so far
 NODE_ANSWER_S = 10.0
 CLOSE_S = 30.0
 
@@ -84,6 +85,7 @@ class _Seat:
     name: str = field(default_factory=lambda: secrets.token_hex(5))
     node: str | None = None
     tasks: deque[Task] = field(default_factory=deque)
+    began: float = 0.0
     deadline: float = math.inf
     items_done: int = 0
     first_bytes: int = 0
@@ -112,6 +114,7 @@ class Pool:
         self._waiting: list[Task] = []
         self._ages = itertools.count()
         self._open_strikes: Counter[int] = Counter()
+        self._slowest_item_s = 0.0  # as a mean over one call
         self._lone_failures = 0
         self._has_worked = False
         self._is_closed = False
@@ -197,6 +200,7 @@ class Pool:
         self.running -= 1
         if isinstance(error, Exception):
             raise error
+        self._slowest_item_s = max(self._slowest_item_s, (time.monotonic() - seat.began) / len(task.items))
         seat.items_done += len(task.items)
         seat.first_bytes = seat.first_bytes or resident_bytes
         has_leaked = resident_bytes - seat.first_bytes > self._limits.max_growth_bytes
@@ -215,12 +219,18 @@ class Pool:
         """The worker has just begun whatever is first in its queue."""
         self._offer(seat)
         if seat.tasks:
-            seat.deadline = time.monotonic() + self._limits.grace_s + self._limits.item_s * len(seat.tasks[0].items)
+            seat.began = time.monotonic()
+            seat.deadline = seat.began + self._allowed_s(len(seat.tasks[0].items))
         elif seat.is_retiring or seat.must_reopen:
             seat.deadline = time.monotonic() + CLOSE_S
             self._call(seat, seat.actor.close.remote(), self._closed)
         else:
             seat.deadline = math.inf
+
+    def _allowed_s(self, items: int) -> float:
+        """A large call is cut short well before all of its items' deadlines, since that only splits it."""
+        item_s = self._limits.item_s
+        return self._limits.grace_s + min(items * item_s, 2 * item_s + PATIENCE * items * self._slowest_item_s)
 
     def _closed(self, seat: _Seat, _: None) -> None:
         if seat.is_retiring:

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leade_ray.actors.keeper import awaited
-from leade_ray.actors.kernels import compiling_alone
+from leade_ray.actors.kernels import compiling_alone, is_compiled
 from leade_ray.actors.parcels import unpack
 from leade_ray.actors.worker import Failure
 from leade_ray.errors import InfrastructureError
+from leade_ray.rigs.base import idle_scenario
 from leade_ray.rigs.spec import RigSpec
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import ScenarioBatch
@@ -36,7 +37,6 @@ class RigJob:
     recorder: Recorder
     folder: Folder
     lease_token: str
-    kernels: str  # names the compiled code that this rig needs
     keeps_all_traces: bool = True
     keeper: Any = None  # the actor to publish through, should this node not see the store
 
@@ -47,8 +47,10 @@ class RigJob:
             shards.admit(self.folder, name)
         elif not self._sees_store:
             awaited(self.keeper.admit.remote(name))
-        with compiling_alone(RigSpec.__module__, self.kernels):
+        with compiling_alone(__name__, _kernels(self.spec)):
             self.spec.warm_up(self.terrain)
+            idle = idle_scenario(self.terrain, self.spec.vehicle)  # so that no scenario's deadline pays for the judge
+            self.recorder.record(idle, Traces.failed(idle, Status.TIMEOUT, ""))
         self._rig = self.spec.open(self.terrain, slot)
 
     def run(self, payload: bytes, items: range) -> list[Any]:
@@ -91,6 +93,14 @@ class RigJob:
         else:
             awaited(self.keeper.publish.remote(self._name, files))
         return [outcomes.tobytes(), self._name]
+
+
+def needs_compiling(spec: RigSpec) -> bool:
+    return not is_compiled(__name__, _kernels(spec))
+
+
+def _kernels(spec: RigSpec) -> str:
+    return spec.identity()["name"] if spec.built_in else type(spec).__name__
 
 
 def shard_of(items: range, writer: str) -> Shard:

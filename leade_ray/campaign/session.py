@@ -13,14 +13,12 @@ import ray
 from leade_ray.actors import launcher
 from leade_ray.actors.conductor import Conductor, searchers_for
 from leade_ray.actors.events import Events
-from leade_ray.actors.kernels import is_compiled
-from leade_ray.actors.rigs import RigJob
+from leade_ray.actors.rigs import RigJob, needs_compiling
 from leade_ray.campaign import sizing
 from leade_ray.campaign.prepare import Campaign
 from leade_ray.campaign.progress import Progress, State
 from leade_ray.campaign.settings import MAX_BUDGET
 from leade_ray.errors import InputError
-from leade_ray.rigs.spec import RigSpec
 from leade_ray.storage.folder import StoreError
 from leade_ray.storage.history import tally_of
 from leade_ray.storage.writer import StoreWriter
@@ -29,7 +27,6 @@ REPORT_S = 0.5
 SURVEY_S = 60.0
 START_UP_S = 600.0  # a time limit counts from the first results, or from this long after the start
 DRAIN_S = 5.0  # for running calls to finish after a signal
-BUILT_IN_DRIVERS = ("reference", "idm")
 
 
 class Session:
@@ -49,7 +46,6 @@ class Session:
         self._started = time.monotonic()
         self._first_results: tuple[float, int] | None = None
         self._said: set[str] = set()
-        self._kernels = campaign.settings.driver if campaign.settings.driver in BUILT_IN_DRIVERS else "other"
         self._local_room = None if ray.is_initialized() else self._room_on_this_machine()
 
     def run(self, writer: StoreWriter) -> None:
@@ -64,12 +60,12 @@ class Session:
             self._notice(f"Continuing {writer.folder}, which holds {self._stored_before:,} scenarios.")
         if self._budget:
             sizing.warn_of_disk(self._campaign, writer.folder, self._left, self._notice)
-        if not is_compiled(RigSpec.__module__, self._kernels):
+        if needs_compiling(self._campaign.spec):
             self._notice("Compiling the simulator, which takes a minute or so. Later runs start at once.")
         settings = self._campaign.settings
         rigs = sizing.rigs_wanted(self._campaign, self._left, self._local_room or math.inf)
         cpus = rigs * settings.rig.cpus + searchers_for(rigs, self._campaign.spec.slow)
-        with launcher.connected(settings.address, cpus, [Conductor.__module__], self._kernels == "other"):
+        with launcher.connected(settings.address, cpus, [Conductor.__module__], not self._campaign.spec.built_in):
             self._conduct(rigs)
 
     def summary(self) -> Progress:
@@ -98,7 +94,7 @@ class Session:
         campaign, writer, events = self._campaign, self._writer, self._events
         settings = campaign.settings
         job = RigJob(
-            campaign.spec, campaign.terrain, campaign.recorder(), writer.folder, writer.lease.token, self._kernels,
+            campaign.spec, campaign.terrain, campaign.recorder(), writer.folder, writer.lease.token,
             keeps_all_traces=settings.keep_traces == "all",
         )  # fmt: skip
         conductor = Conductor(events, campaign.plan, job, writer, self._budget or MAX_BUDGET, self._tally, self._notice)

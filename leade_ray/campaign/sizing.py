@@ -26,7 +26,7 @@ def capacity(rig: RigSettings, nodes: list[dict[str, float]]) -> int:
 
 def rigs_fed(campaign: Campaign) -> int:
     """How many rigs the window keeps busy."""
-    return max(1, campaign.plan.block_size * campaign.plan.islands // SCENARIOS_PER_RIG[campaign.spec.slow])
+    return max(1, campaign.settings.search.window // SCENARIOS_PER_RIG[campaign.spec.slow])
 
 
 def rigs_wanted(campaign: Campaign, scenarios_left: int, room: float = math.inf) -> int:

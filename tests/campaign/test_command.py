@@ -43,7 +43,7 @@ def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(tmp_path, leade
     def published():
         return {file: file.stat().st_mtime_ns for file in store.glob("scenarios/0*.parquet")}
 
-    endings = [(os.kill, signal.SIGKILL, -9), (os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGTERM, 143)]
+    endings = [(os.kill, signal.SIGKILL, -9), (os.killpg, signal.SIGINT, 130), (os.killpg, signal.SIGTERM, 143)]
     for send, number, exit_code in endings:
         before, process = published(), start(store, "--workers", "1")
         wait_for(lambda: len(published()) > len(before) + 2 or process.poll() is not None)  # noqa: B023

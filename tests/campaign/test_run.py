@@ -1,8 +1,11 @@
 """Whole campaigns on one shared Ray, each compared with an undisturbed run."""
 
+import psutil
 import pytest
+import ray
 
 import leade_ray
+from leade_ray.actors import conductor
 from leade_ray.actors.launcher import connected
 from leade_ray.errors import InfrastructureError
 from leade_ray.storage import journal
@@ -45,6 +48,29 @@ def test_dying_rigs_and_a_dying_search_change_nothing(calm, tmp_path):
     assert len(list(tmp_path.glob("struck-*"))) == len(faults)
     assert contents(tmp_path / "store") == contents(calm)
     assert (simulated(tmp_path).count(70), simulated(tmp_path).count(140)) == (1, 2)
+
+
+def test_a_lost_batch_and_a_new_search_actor_change_nothing(calm, tmp_path, monkeypatch):
+    made, losses, wanted = conductor.Conductor._made, [], [1]
+
+    def lose_one(self, index, batch):
+        if index == 7 and not losses:
+            losses.append(batch := ray.remote(num_cpus=0)(lambda: 1 / 0).remote())
+        if index == 12:
+            wanted.append(2)
+        made(self, index, batch)
+
+    def count_actors(_):
+        actors.append(sum("Search" in process.name() for process in psutil.Process().children(recursive=True)))
+
+    actors = []
+    monkeypatch.setattr(conductor.Conductor, "_made", lose_one)
+    monkeypatch.setattr(conductor, "searchers_for", lambda *_: wanted[-1])
+    monkeypatch.setattr(conductor, "GROW_S", 0.01)
+    run_faulty(tmp_path, budget=BUDGET, workers=1, progress=count_actors)
+    assert losses
+    assert actors[-1] == 2
+    assert contents(tmp_path / "store") == contents(calm)
 
 
 def test_a_poisonous_scenario_is_isolated(calm, tmp_path):
