@@ -18,11 +18,11 @@ from functools import partial
 from typing import Any, Protocol
 
 import ray
-from ray import cloudpickle
 from ray.exceptions import ObjectLostError, RaySystemError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from leade_ray.actors.events import Events
+from leade_ray.actors.parcels import pack
 from leade_ray.actors.worker import Failure, Job, Worker, answer, last_line
 from leade_ray.errors import InfrastructureError, InputError
 
@@ -106,7 +106,7 @@ class Pool:
         self.lost_workers = 0
         self.is_paused = False
         self._events, self._owner, self._limits = events, owner, limits
-        self._job = ray.put(cloudpickle.dumps(job))
+        self._job = ray.put(pack(job))
         self._actor_class = Worker.options(**resources)  # type: ignore[attr-defined]
         self._own_node = ray.get_runtime_context().get_node_id()
         self._seats: dict[int, _Seat] = {}
@@ -282,7 +282,7 @@ class Pool:
         strikes = self._open_strikes[slot]
         has_hope = any(seat.node and not self._open_strikes[seat.slot] for seat in self._seats.values())
         if strikes >= MAX_STRIKES and not has_hope:
-            raise InfrastructureError(f"no worker can start: {last_line(failure.detail)}")
+            raise _fatal("no worker can start", failure)
         if strikes == 2:
             self._owner.notice(f"Worker {slot} did not start, and will be tried again: {last_line(failure.detail)}")
         self._events.after(min(60.0, 0.1 * 2 ** min(strikes, 10)), partial(self._start, slot))
@@ -311,12 +311,19 @@ class Pool:
             return
         self._lone_failures += task.strikes == 0
         if not self._has_worked and self._lone_failures >= MAX_FAILURES_BEFORE_ANY_RESULT:
-            raise InfrastructureError(f"every run fails: {last_line(failure.detail)}")
+            raise _fatal("every run fails", failure)
         strikes = task.strikes + STRIKES[failure.kind]
         if strikes >= 2 * MAX_STRIKES:
-            raise InfrastructureError(f"the failure of item {task.start} cannot be stored: {last_line(failure.detail)}")
+            raise _fatal(f"the failure of item {task.start} cannot be stored", failure)
         given_up = task.given_up or (failure if strikes >= MAX_STRIKES else None)
         heapq.heappush(self._waiting, replace(task, strikes=strikes, given_up=given_up))
+
+
+def _fatal(what: str, failure: Failure) -> InfrastructureError:
+    """One line for the terminal; Python shows the worker's traceback too."""
+    error = InfrastructureError(f"{what}: {last_line(failure.detail)}")
+    error.add_note(failure.detail)
+    return error
 
 
 def _cause_of_death(error: BaseException) -> str:

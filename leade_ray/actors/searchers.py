@@ -9,12 +9,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import ray
-from ray import cloudpickle
 from ray.exceptions import RayTaskError
 
 from leade_ray.actors.events import Events
 from leade_ray.actors.kernels import compiling_alone
-from leade_ray.actors.parcels import pack
+from leade_ray.actors.parcels import pack, unpack
 from leade_ray.actors.worker import last_line
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.search.archive import Archive
@@ -37,8 +36,8 @@ class Ask(NamedTuple):
 
 @ray.remote(num_cpus=0, scheduling_strategy="SPREAD", enable_task_events=False)  # type: ignore[call-overload]
 class _SearchActor:
-    def __init__(self, pickled_plan: bytes) -> None:
-        self._plan = pickle.loads(pickled_plan)
+    def __init__(self, packed_plan: bytes) -> None:
+        self._plan = unpack(packed_plan)
         self._islands: dict[int, Island] = {}
 
     @ray.method(num_returns=2)
@@ -68,7 +67,7 @@ class Searchers:
         self, events: Events, plan: SearchPlan, folder: Folder, count: int, on_batch: Callable[[int, Any], None]
     ) -> None:
         self._events, self._plan, self._folder, self._on_batch = events, plan, folder, on_batch
-        self._pickled_plan = ray.put(cloudpickle.dumps(plan))
+        self._packed_plan = ray.put(pack(plan))
         self._hosts = [self._new_host() for _ in range(min(count, plan.islands))]
         self._homes = [self._hosts[island % len(self._hosts)] for island in range(plan.islands)]
         self._latest: dict[int, Ask] = {}  # by island, which has one block out at a time
@@ -100,7 +99,7 @@ class Searchers:
             ray.kill(host.actor)
 
     def _new_host(self) -> _Host:
-        return _Host(_SearchActor.remote(self._pickled_plan))  # type: ignore[attr-defined]
+        return _Host(_SearchActor.remote(self._packed_plan))  # type: ignore[attr-defined]
 
     def _send(self, host: _Host, ask: Ask) -> None:
         batch, receipt = host.actor.advance.remote([*ask, True])

@@ -1,6 +1,5 @@
 """The actor that a pool runs its job in, and what a job must offer."""
 
-import pickle
 import traceback
 from typing import Any, NamedTuple, Protocol
 
@@ -8,6 +7,7 @@ import psutil
 import pyarrow as pa
 import ray
 
+from leade_ray.actors.parcels import unpack
 from leade_ray.errors import InfrastructureError, InputError
 
 MAX_DETAIL_CHARS = 4000
@@ -50,9 +50,8 @@ class Worker:
     def node(self) -> str:
         return ray.get_runtime_context().get_node_id()
 
-    def open(self, pickled_job: bytes, slot: int, name: str) -> list[Any]:
-        # Unpickled here, since arrays that Ray shares are read-only and numba would compile again for them.
-        self._job: Job = pickle.loads(pickled_job)
+    def open(self, packed_job: bytes, slot: int, name: str) -> list[Any]:
+        self._job: Job = unpack(packed_job)
         return self._reply(self._job.open, slot, name)
 
     def run(self, payload: Any, start: int, stop: int) -> list[Any]:
