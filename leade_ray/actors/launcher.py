@@ -9,11 +9,12 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ray
-from ray._private import ray_constants, worker
+from ray._private import ray_constants, services, worker
 from ray._private.accelerators import get_all_accelerator_managers
 from ray._private.node import Node
 from ray._private.utils import get_num_cpus, read_ray_address
@@ -124,6 +125,8 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
     with (
         _replaced(Node, **dict.fromkeys(unwanted, _skip)),
         _replaced(worker, listen_error_messages=_skip),  # a paragraph for each dead rig, which the pool deals with
+        # A signal to our whole process group, as `timeout` sends, must not end Ray before the rigs have finished.
+        _replaced(services, ConsolePopen=partial(services.ConsolePopen, start_new_session=sys.platform == "linux")),
         _environment(inherited),
     ):
         ray.init(
