@@ -1,4 +1,4 @@
-"""The two decorators for compiled code, and where their machine code is cached.
+"""The decorators for compiled code, and where their machine code is cached.
 
 Compiled code never allocates: callers pass in every array. That lets numba drop reference counting, which otherwise
 costs more than the physics.
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,14 +22,39 @@ _IMPORT = re.compile(r"^from (leade_ray[\w.]*) import", re.MULTILINE)
 _ROOT = Path(__file__).parents[1]
 
 
+class _Inner(CPUDispatcher):
+    """Has no wrapper for Python to call it through, as building one takes longer than the rest of its compilation."""
+
+    def __init__(self, function: Callable[..., Any], **options: object) -> None:
+        super().__init__(function, targetoptions={"nopython": True, "no_cpython_wrapper": True, **_OPTIONS, **options})
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.py_func(*args, **kwargs)
+
+    def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+        """Widens numbers, or each mix of constants and 32-bit fields among its callers would compile it again."""
+        return super().get_call_template(tuple(map(_widest, args)), kws)
+
+
+def _widest(kind: Any) -> Any:
+    if isinstance(kind, numba.types.Integer):
+        return numba.int64
+    return numba.float64 if isinstance(kind, numba.types.Float) else numba.types.unliteral(kind)
+
+
 def inner(function: Function) -> Function:
     """Compiled into the kernels that call it, and plain Python when Python calls it."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, _Inner(function))
 
 
 def inlined(function: Function) -> Function:
     """An `inner` function on the hot path, whose arguments would cost more to pass than its body does to run."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, _Inner(function, forceinline=True))
+
+
+def expanded(function: Function) -> Function:
+    """Pasted into its callers, for what a compiled call cannot return: a tuple that holds a record."""
+    return cast(Function, _Inner(function, inline="always"))
 
 
 def kernel(function: Function) -> Function:

@@ -30,10 +30,10 @@ def _bucket(column: Ints, line: Ints, size: int) -> Ints:
 
 
 @inlined
-def nearby(cells: Ints, x_m: float, y_m: float) -> Ints:
-    """All the points within REACH_M, among others."""
+def nearby(cells: Ints, x_m: float, y_m: float) -> tuple[int, int]:
+    """The stretch of `cells` that lists all the points within REACH_M, among others."""
     bucket = _bucket(math.floor(x_m / CELL_M), math.floor(y_m / CELL_M), cells[0])  # type: ignore[arg-type]
-    return cells[cells[1 + bucket] : cells[2 + bucket]]
+    return cells[1 + bucket], cells[2 + bucket]
 
 
 @inner
@@ -41,7 +41,8 @@ def locate(atlas: Atlas, x_m: float, y_m: float, cos: float, sin: float, least_c
     """The point that best fits a pose, among those whose heading agrees with it to `least_cos`."""
     points = atlas.points
     best, least = NOWHERE, math.inf
-    for index in nearby(atlas.cells, x_m, y_m):
+    first, last = nearby(atlas.cells, x_m, y_m)
+    for index in atlas.cells[first:last]:
         along, aside = offsets_from(points, index, x_m, y_m)
         agreement = cos * points[index].cos + sin * points[index].sin
         if agreement >= least_cos and along * along + aside * aside <= REACH_M * REACH_M:
@@ -55,7 +56,8 @@ def locate(atlas: Atlas, x_m: float, y_m: float, cos: float, sin: float, least_c
 def off_road_m(atlas: Atlas, x_m: float, y_m: float) -> float:
     """How far a spot lies outside every lane; infinite when none is near. Junctions are paved between their lanes."""
     points, least = atlas.points, math.inf
-    for index in nearby(atlas.cells, x_m, y_m):
+    first, last = nearby(atlas.cells, x_m, y_m)
+    for index in atlas.cells[first:last]:
         along, aside = offsets_from(points, index, x_m, y_m)
         paved = points[index].half_width_m + (1.5 if atlas.lanes[points[index].lane].in_junction else 0.0)
         least = min(least, max(abs(aside) - paved, abs(along) - 1.0, 0.0))

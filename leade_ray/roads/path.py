@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from leade_ray.arrays import Row, Rows, record, rows
-from leade_ray.compiled import inlined, inner
+from leade_ray.compiled import expanded, inlined, inner
 from leade_ray.roads.atlas import NOWHERE, Atlas, change_room_m, clamp, norm, offsets_from, wrap_angle
 from leade_ray.roads.routing import CHANGE_M, Router, find_route
 
@@ -42,7 +42,7 @@ def new_paths(count: int, longest_m: float) -> Paths:
     return Paths(rows((count, int(1.5 * longest_m + 4 * TAIL_M)), KNOT), rows(count, PLAN))
 
 
-@inlined
+@expanded
 def path_of(paths: Paths, index: int) -> Path:
     return Path(paths.knots[index], paths.plans[index])
 

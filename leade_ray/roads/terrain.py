@@ -18,11 +18,12 @@ from leade_ray.roads.atlas import (
     NOWHERE,
     POINT,
     RIGHT,
+    STRAIGHT_ON,
     Atlas,
     offsets_from,
 )
 from leade_ray.roads.locate import index_points, locate
-from leade_ray.roads.model import Lane, Priority, RoadNetwork, TrafficControl, Turn
+from leade_ray.roads.model import Lane, Movement, Priority, RoadKind, RoadNetwork, TrafficControl, Turn
 
 WIDEST_MEDIAN_M = 10.0
 
@@ -32,6 +33,7 @@ class Terrain:
         self.network = network
         self.lane_ids = list(network.lanes)
         self.lane_index = {lane: index for index, lane in enumerate(self.lane_ids)}
+        self.left_hand_traffic = network.left_hand_traffic
         self.signal_ids = [movement.signal_ids for movement in network.movements]
         roads = list(network.lanes.values())
         lanes = _lanes(roads)
@@ -40,6 +42,7 @@ class Terrain:
         _link_points(points, lanes, successors)
         _mark_crosswalks(points, network)
         movements, conflicts = self._movements(lanes, points)
+        _straighten_roundabouts(network, movements, points[lanes["first_point"][movements["first_lane"]]])
         self.atlas = Atlas(points, lanes, successors, movements, conflicts, index_points(points))
         self._link_sideways(roads)
 
@@ -60,7 +63,9 @@ class Terrain:
     def _movements(self, lanes: Rows, points: Rows) -> tuple[Rows, Rows]:
         network = self.network
         in_places = {passage.movement for place in network.places for passage in place.passages}
-        movements, conflicts = [], []
+        lines = {line.lane: line.dist_m for line in network.stop_lines}
+        movements: list[tuple[float, ...]] = []
+        conflicts: list[tuple[float, ...]] = []
         for index, movement in enumerate(network.movements):
             chain = [self.lane_index[lane] for lane in movement.lanes]
             lengths = lanes["length_m"][chain]
@@ -72,7 +77,8 @@ class Terrain:
             first, count = lanes["first_point"][chain], lanes["point_count"][chain]
             bend = max(np.abs(points["curvature"][at : at + n]).mean() for at, n in zip(first, count, strict=True))
             movements.append((
-                lengths.sum(), movement.hold_m, points["heading_rad"][first[0]],
+                lengths.sum(), movement.hold_m, max(movement.hold_m, self._line_m(movement, lines)),
+                points["heading_rad"][first[0]],
                 min(lanes["speed_limit_mps"][chain].min(), np.sqrt(2.0 / max(bend, 1e-4))),
                 chain[0], list(Turn).index(movement.turn), list(TrafficControl).index(movement.control),
                 movement.phase + (2 if movement.phase_count == 3 else 0), len(conflicts), len(movement.conflicts),
@@ -83,6 +89,15 @@ class Terrain:
             ]
         return np.array(movements, MOVEMENT).view(np.recarray), np.array(conflicts, CONFLICT).view(np.recarray)
 
+    def _line_m(self, movement: Movement, lines: dict[str, float]) -> float:
+        lanes, start_m = self.network.lanes, 0.0
+        for lane in movement.lanes:
+            if lane in lines:
+                return start_m + lines[lane]
+            start_m += lanes[lane].length_m
+        approaches = lanes[movement.lanes[0]].predecessors
+        return max((lines[lane] - lanes[lane].length_m for lane in approaches if lane in lines), default=0.0)
+
     def _link_sideways(self, roads: list[Lane]) -> None:
         """Geometry finds the point alongside; the map says whether its lane is a neighbour."""
         points, count = self.atlas.points, len(roads)
@@ -92,7 +107,7 @@ class Terrain:
             found = points.lane.astype(np.int64) * count + points.lane[points[side]]
             points[side][~np.isin(found, pairs)] = NOWHERE
             self.atlas.lanes.has_neighbour[points.lane[points[side] != NOWHERE]] = True
-        _probe_oncoming(self.atlas, RIGHT if self.network.left_hand_traffic else LEFT)
+        _probe_oncoming(self.atlas, RIGHT if self.left_hand_traffic else LEFT)
 
 
 def _lanes(roads: list[Lane]) -> Rows:
@@ -142,6 +157,14 @@ def _link_points(points: Rows, lanes: Rows, successors: Ints) -> None:
     points.onward[last[sources[order]]] = first[successors[order]]
     order = np.argsort(-bend[sources], kind="stable")
     points.backward[first[successors[order]]] = last[sources[order]]
+
+
+def _straighten_roundabouts(network: RoadNetwork, movements: Rows, starts: Rows) -> None:
+    """Following a ring is no turn, however it bends."""
+    for place in network.places:
+        if place.kind == RoadKind.ROUNDABOUT:
+            away_m = np.hypot(starts.x_m - place.center[0], starts.y_m - place.center[1])
+            movements.turn[away_m <= max(away_m[passage.movement] for passage in place.passages)] = STRAIGHT_ON
 
 
 def _mark_crosswalks(points: Rows, network: RoadNetwork) -> None:
