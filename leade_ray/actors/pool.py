@@ -135,7 +135,8 @@ class Pool:
         self._is_closed = self.is_paused = True
         try:
             closing = [seat.actor.close.remote() for seat in self._seats.values() if seat.is_open and not seat.tasks]
-            ray.wait(closing, num_returns=len(closing), timeout=CLOSE_S) if closing else None
+            if closing:
+                ray.wait(closing, num_returns=len(closing), timeout=CLOSE_S)
         finally:
             for seat in self._seats.values():
                 seat.is_gone = True
@@ -192,7 +193,10 @@ class Pool:
             seat.tasks.append(task)
             self.running += 1
             self._call(seat, ref, self._ran)
-            self._carry_on(seat) if len(seat.tasks) == 1 else self._offer(seat)
+            if len(seat.tasks) == 1:
+                self._carry_on(seat)
+            else:
+                self._offer(seat)
 
     def _ran(self, seat: _Seat, reply: list[Any]) -> None:
         result, error, resident_bytes = reply
@@ -209,7 +213,10 @@ class Pool:
         seat.must_reopen |= error is not None  # or a worker with a dead endpoint would fail every item in turn
         self._carry_on(seat)
         if error:
-            self._blame(task, error) if was_sound else heapq.heappush(self._waiting, task)
+            if was_sound:
+                self._blame(task, error)
+            else:
+                heapq.heappush(self._waiting, task)
         self._dispatch()
         if not error:
             self._has_worked |= not task.given_up
@@ -294,7 +301,10 @@ class Pool:
 
         def decide(is_node_alive: bool) -> None:
             if undecided:
-                self._blame(task, failure) if is_node_alive else heapq.heappush(self._waiting, task)
+                if is_node_alive:
+                    self._blame(task, failure)
+                else:
+                    heapq.heappush(self._waiting, task)
                 undecided.clear()
                 self._dispatch()
 

@@ -62,7 +62,10 @@ def run(
     finally:
         display.clear()
         if display.summary:
-            print_json(asdict(display.summary)) if as_json else _print_summary(display.summary)
+            if as_json:
+                print_json(asdict(display.summary))
+            else:
+                _print_summary(display.summary)
 
 
 class _Display:
