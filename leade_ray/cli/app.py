@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from leade_ray.cli import query, requirements, run, status
+from leade_ray.cli import init, query, requirements, run, serve, status
 from leade_ray.errors import InfrastructureError, InputError
 
 app = typer.Typer(
@@ -15,10 +15,12 @@ app = typer.Typer(
 )
 
 for command in (
+    init.init,
     run.run,
     requirements.requirements,
     status.status,
     query.query,
+    serve.serve,
 ):
     app.command()(command)
 

@@ -190,7 +190,8 @@ class Driver(Protocol):
     replaced.
 
     An exception gives the scenario the status `driver_error`, except for `leade_ray.InfrastructureError`
-    (`simulator_error`: the trouble is not with the driving) and `TimeoutError` (`timeout`).
+    (`simulator_error`: the trouble is not with the driving) and `TimeoutError` (`timeout`). After an
+    InfrastructureError the scenario gets one more try; one from the constructor means that the whole rig is down.
     """
 
     def reset(self, task: Task) -> None: ...

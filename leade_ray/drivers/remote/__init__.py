@@ -1,0 +1,1 @@
+"""The gRPC protocol, and a driver in another process."""
