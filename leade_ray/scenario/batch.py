@@ -13,6 +13,11 @@ MAX_ACTIONS = MAX_BEHAVIOURS
 NONE = -1
 
 CAR, TRUCK, BUS, MOTORCYCLE, BICYCLE, PEDESTRIAN, OBSTACLE = range(7)  # as in ActorType
+# By actor type: the least and greatest length, then width.
+SIZES_M = (
+    (4.0, 5.1, 1.7, 2.0), (6.0, 9.5, 2.3, 2.55), (9.5, 12.0, 2.5, 2.55), (2.0, 2.4, 0.75, 0.9),
+    (1.7, 1.9, 0.55, 0.65), (0.45, 0.6, 0.45, 0.6), (0.5, 2.0, 0.5, 1.6),
+)  # fmt: skip
 ACTION_NAMES = ("none", "brake", "stop", "change_left", "change_right", "wrong_way", "walk")
 IDLE, BRAKE, STOP, CHANGE_LEFT, CHANGE_RIGHT, SWERVE, WALK = range(7)
 

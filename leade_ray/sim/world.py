@@ -105,7 +105,7 @@ def reset_mind(mind: Row) -> None:
 
 @inner
 def _place(atlas: Atlas, actor: Row, body: Row) -> None:
-    body.x_m, body.y_m, heading = pose_at(atlas, actor.start_lane, actor.start_dist_m, actor.start_offset_m)
+    body.x_m, body.y_m, heading = pose_at(atlas, max(actor.start_lane, 0), actor.start_dist_m, actor.start_offset_m)
     body.heading_rad = heading + actor.start_heading_rad
     body.cos, body.sin = math.cos(body.heading_rad), math.sin(body.heading_rad)
     body.speed_mps, body.accel_mps2, body.still_s = actor.start_speed_mps, 0.0, 0.0

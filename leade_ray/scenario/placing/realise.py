@@ -3,7 +3,7 @@
 from leade_ray.arrays import Floats, Ints, Row, Rows
 from leade_ray.compiled import inner, kernel
 from leade_ray.roads.atlas import Atlas
-from leade_ray.scenario.batch import BICYCLE, BUS, CAR, MOTORCYCLE, NONE, OBSTACLE, PEDESTRIAN, TRUCK
+from leade_ray.scenario.batch import BICYCLE, BUS, CAR, MOTORCYCLE, NONE, OBSTACLE, PEDESTRIAN, SIZES_M, TRUCK
 from leade_ray.scenario.genes import ACTOR_GENES, CHOICE, CLASS, PRESENCE, PRESENT_ABOVE, ROLE, SCENE_GENES, SITE, SIZE
 from leade_ray.scenario.placing.ego import place_ego, set_environment
 from leade_ray.scenario.placing.roadside import place_pedestrian, place_standing
@@ -13,11 +13,6 @@ from leade_ray.scenario.roles import ANY_VEHICLE, STAND, behaviour_of, mix, pick
 from leade_ray.scenario.validity import starts_clear
 from leade_ray.scenario.vehicle import Chassis
 
-# By actor type: the least and greatest length, then width.
-SIZES_M = (
-    (4.0, 5.1, 1.7, 2.0), (6.0, 9.5, 2.3, 2.55), (9.5, 12.0, 2.5, 2.55), (2.0, 2.4, 0.75, 0.9),
-    (1.7, 1.9, 0.55, 0.65), (0.45, 0.6, 0.45, 0.6), (0.5, 2.0, 0.5, 1.6),
-)  # fmt: skip
 TRIES_PER_ACTOR = 8
 EGO = -2  # in place of a participant's number, when it is the ego that did not fit
 

@@ -1,0 +1,37 @@
+"""A concrete scenario as a YAML file."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from leade_ray.data import TOWN
+from leade_ray.errors import InputError
+from leade_ray.formats.text import read_yaml
+from leade_ray.scenario.concrete import Scenario
+
+
+def read_scenario(path: Path) -> Scenario:
+    content = read_yaml(path)
+    if isinstance(content, list) or (isinstance(content, dict) and "road" in content):
+        raise InputError(f"{path}: this looks like a requirement; `leade generate` makes scenarios from it")
+    return Scenario.checked(content, str(path))
+
+
+def map_of(scenario: Scenario, path: Path) -> Path:
+    return TOWN if scenario.map is None else path.parent / scenario.map
+
+
+def write_scenario(scenario: Scenario, path: Path, map_path: Path | None, comment: str = "") -> None:
+    """Names the map relative to the file, so that the two can be moved together."""
+    if map_path is not None and map_path != TOWN:
+        scenario = scenario.model_copy(update={"map": os.path.relpath(map_path.resolve(), path.parent.resolve())})
+    content = scenario.model_dump(mode="json", exclude_defaults=True)
+    body = yaml.dump(
+        content, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120
+    )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"# {line}\n" for line in comment.splitlines()) + body, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from None
