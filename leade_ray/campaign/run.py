@@ -55,7 +55,7 @@ def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], not
     store = Store(folder, writer.manifest)
     summary = session.summary()
     if summary.state != "interrupted" and (session.is_failing or 0 < summary.failed == summary.scenarios):
-        raise InfrastructureError(f"every run fails: {_latest_failure(store)} (see `detail` in {folder})")
+        raise InfrastructureError(f"every run fails: {_latest_failure(store)} (see `error` in {folder})")
     progress(summary)
     session.raise_if_interrupted()
     return store
@@ -76,6 +76,6 @@ def _fresh_folder() -> Path:
 
 
 def _latest_failure(store: Store) -> str:
-    failures = store.table(COMMIT_TABLE, ["scenario_id", "status", "detail"], pc.field("status") != "ok")
+    failures = store.table(COMMIT_TABLE, ["scenario_id", "status", "error"], pc.field("status") != "ok")
     latest = failures.sort_by("scenario_id").slice(len(failures) - 1).to_pylist()[0]
-    return f"{latest['status']}: {last_line(latest['detail'])}"
+    return f"{latest['status']}: {last_line(latest['error'])}"

@@ -111,5 +111,5 @@ def _print_summary(summary: Progress) -> None:
     )
     print(f"  leade findings {store}\n  leade report {store}")
     if summary.failed:
-        print(f"  leade query {store} \"SELECT scenario_id, status, detail FROM scenarios WHERE status <> 'ok'\"")
+        print(f"  leade query {store} \"SELECT scenario_id, status, error FROM scenarios WHERE status <> 'ok'\"")
     print(f'  leade query {store} "SELECT violation, fault, count(*) FROM scenarios GROUP BY ALL"')

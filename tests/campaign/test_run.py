@@ -77,7 +77,7 @@ def test_a_poisonous_scenario_is_isolated(calm, tmp_path):
     store = run_faulty(tmp_path, {41: "segfault"}, budget=WINDOW, workers=2)
     sql = f"SELECT * EXCLUDE shard FROM scenarios WHERE scenario_id < {WINDOW} ORDER BY scenario_id"
     rows, calm_rows = store.query(sql).to_pylist(), leade_ray.open_store(calm).query(sql).to_pylist()
-    assert (rows[41]["status"], rows[41]["detail"]) == ("driver_error", "its process died")
+    assert (rows[41]["status"], rows[41]["error"]) == ("driver_error", "its process died")
     assert str(rows[:41] + rows[42:]) == str(calm_rows[:41] + calm_rows[42:])  # as text, in which NaN equals NaN
 
 
