@@ -58,8 +58,9 @@ class Fingerprint:
         return hashlib.sha256(cloudpickle.dumps(thing)).hexdigest()
 
     def _definition(self, thing: type | FunctionType) -> str:
-        if (thing.__module__ != self._home and not thing.__qualname__.startswith("<")) or id(thing) in self._seen:
-            self.modules.add(thing.__module__ or "")
+        if is_importable(thing):
+            self.modules.add(thing.__module__)
+        if is_importable(thing) or thing.__module__ != self._home or id(thing) in self._seen:
             return f"{thing.__module__}.{thing.__qualname__}"
         self._seen.add(id(thing))
         if isinstance(thing, type):

@@ -27,7 +27,8 @@ from leade_ray.rigs.python import LoopOptions, SteppedSpec, python_spec, spec_of
 from leade_ray.rigs.simulator import write_response
 from leade_ray.rigs.spec import rig_spec
 from leade_ray.roads.terrain import Terrain
-from leade_ray.scenario.concrete import Scenario, to_batch
+from leade_ray.scenario.concrete import Scenario
+from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.trace import Status
 from leade_ray.scenario.vehicle import Vehicle
 

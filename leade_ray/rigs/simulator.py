@@ -18,7 +18,7 @@ from leade_ray.errors import InfrastructureError
 from leade_ray.roads.atlas import pose_at
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import NONE, ScenarioBatch
-from leade_ray.scenario.concrete import from_batch
+from leade_ray.scenario.conversion import from_batch
 from leade_ray.scenario.environment import lights_at
 from leade_ray.scenario.trace import (
     ANGLE_GRID,
