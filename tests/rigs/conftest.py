@@ -1,0 +1,1 @@
+from tests.rigs.helpers import batch, terrain  # noqa: F401
