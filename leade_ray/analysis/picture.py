@@ -18,7 +18,9 @@ _COLOURS = ("#1565c0", "#d84315", "#2e7d32", "#6a1b9a", "#f9a825", "#00838f", "#
 _CORNERS = np.array([[1, 1], [1.12, 0], [1, -1], [-1, -1], [-1, 1]])  # with a nose, to show the heading
 
 
-def draw_run(axes: Axes, terrain: Terrain, trace: Traces, until_s: float | None = None, reach_m: float | None = None) -> None:
+def draw_run(
+    axes: Axes, terrain: Terrain, trace: Traces, until_s: float | None = None, reach_m: float | None = None
+) -> None:
     """Everyone once a second, fading into the past. With `reach_m`, only that much round the ego's last pose."""
     actors, steps = trace.batch.actors, int(trace.runs["steps"][0])
     last = steps - 1 if until_s is None else min(steps - 1, round(until_s * STEPS_PER_S))
@@ -29,6 +31,7 @@ def draw_run(axes: Axes, terrain: Terrain, trace: Traces, until_s: float | None 
     else:
         centre = np.array([x[0, -1], y[0, -1]])
     draw_network(axes, terrain.network, (*(centre - reach_m), *(centre + reach_m)))
+    lines = []
     shown = np.arange(last, -1, -STEPS_PER_S)[::-1]
     for index, actor in enumerate(actors):
         colour = _COLOURS[index and 1 + (index - 1) % (len(_COLOURS) - 1)]
@@ -38,11 +41,13 @@ def draw_run(axes: Axes, terrain: Terrain, trace: Traces, until_s: float | None 
         axes.add_collection(PolyCollection(list(corners), facecolors="none", edgecolors=colour, alpha=0.45, zorder=5))
         axes.add_collection(PolyCollection([corners[-1]], facecolors=colour, zorder=6))
         name = f"{index} {list(ActorType)[actor.type]}" if index else "ego"
-        axes.plot(x[index], y[index], color=colour, linewidth=0.7, label=f"{name}, {speed[index, -1]:.1f} m/s", zorder=5)
+        lines += axes.plot(
+            x[index], y[index], color=colour, linewidth=0.7, label=f"{name}, {speed[index, -1]:.1f} m/s", zorder=5
+        )
     goal = pose_at(terrain.atlas, actors[0].destination_lane, actors[0].destination_dist_m, 0.0)
     axes.plot(*goal[:2], "*", color=_COLOURS[0], markersize=12, zorder=7)
     axes.set(xlim=(centre[0] - reach_m, centre[0] + reach_m), ylim=(centre[1] - reach_m, centre[1] + reach_m))
-    axes.legend(fontsize=7, loc="upper left", framealpha=0.7)
+    axes.legend(handles=lines, fontsize=7, loc="upper left", framealpha=0.7)
 
 
 def plot_run(terrain: Terrain, trace: Traces, title: str, path: Path) -> None:

@@ -33,6 +33,7 @@ MOVEMENT = record(
     length_m="f8", hold_m="f8",
     line_m="f8",  # the painted line or the junction's edge, by which drivers are judged; never before `hold_m`
     entry_heading_rad="f8", speed_mps="f8",
+    conflict_bits="u8",  # bit `m % 64` is set if it may conflict with movement m
     first_lane="i4", turn="i4", control="i4", signal_group="i4", first_conflict="i4", conflict_count="i4",
 )  # fmt: skip
 CONFLICT = record(from_m="f8", to_m="f8", other_from_m="f8", other_to_m="f8", other="i4", priority="i4", merges="?")

@@ -54,12 +54,21 @@ def locate(atlas: Atlas, x_m: float, y_m: float, cos: float, sin: float, least_c
 
 @inner
 def off_road_m(atlas: Atlas, x_m: float, y_m: float) -> float:
-    """How far a spot lies outside every lane; infinite when none is near. Junctions are paved between their lanes."""
+    """How far a spot lies outside every lane; infinite when none is near.
+
+    Junctions count as paved between their lanes, and so do the slivers that some maps leave between neighbours.
+    """
     points, least = atlas.points, math.inf
     first, last = nearby(atlas.cells, x_m, y_m)
     for index in atlas.cells[first:last]:
         along, aside = offsets_from(points, index, x_m, y_m)
-        paved = points[index].half_width_m + (1.5 if atlas.lanes[points[index].lane].in_junction else 0.0)
+        point, paved = points[index], points[index].half_width_m
+        across = point.left if aside > 0 else point.right
+        if atlas.lanes[point.lane].in_junction or across != NOWHERE:
+            paved += 1.5
+        elif point.oncoming != NOWHERE:
+            apart = offsets_from(points, index, points[point.oncoming].x_m, points[point.oncoming].y_m)[1]
+            paved += 0.75 * (apart * aside > 0 and abs(apart) < paved + points[point.oncoming].half_width_m + 1.5)
         least = min(least, max(abs(aside) - paved, abs(along) - 1.0, 0.0))
     return least
 

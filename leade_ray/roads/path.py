@@ -76,7 +76,7 @@ def lay(atlas: Atlas, legs: Rows, path: Path, start: int, whole: bool) -> None:
         elif leg.side != 0 and whole:
             jump_m = offsets_from(atlas.points, legs[i + 1].entry, here.x_m, here.y_m)[1]
             here.x_m, here.y_m = here.x_m + jump_m * here.sin, here.y_m - jump_m * here.cos
-            here.point, changed = legs[i + 1].entry, plan.count - 1
+            changed = plan.count - 1
         elif leg.side != 0:
             room = _room_to_change_m(atlas, legs[i:])
             plan.change_side, plan.change_from_m, plan.change_by_m = leg.side, here.s_m, here.s_m + room

@@ -80,6 +80,7 @@ class Terrain:
                 lengths.sum(), movement.hold_m, max(movement.hold_m, self._line_m(movement, lines)),
                 points["heading_rad"][first[0]],
                 min(lanes["speed_limit_mps"][chain].min(), np.sqrt(2.0 / max(bend, 1e-4))),
+                sum({1 << c.other % 64 for c in movement.conflicts}),
                 chain[0], list(Turn).index(movement.turn), list(TrafficControl).index(movement.control),
                 movement.phase + (2 if movement.phase_count == 3 else 0), len(conflicts), len(movement.conflicts),
             ))  # fmt: skip

@@ -1,5 +1,7 @@
 """What weather, darkness and the signal plan mean for a run."""
 
+import math
+
 from leade_ray.arrays import Row
 from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import clamp
@@ -30,6 +32,15 @@ def sight_share(scene: Row, actor_type: int) -> float:
     unlit = actor_type >= BICYCLE
     weather = (1 - 0.75 * scene.fog) * (1 - 0.3 * scene.rain) * (1 - 0.45 * scene.snow)
     return weather * (1 - (0.45 if unlit else 0.15) * darkness(scene.hour)) * (0.7 if unlit else 1.0)
+
+
+@inner
+def prudent_speed_mps(scene: Row, range_m: float, braking_mps2: float) -> float:
+    """The speed from which a driver can stop, after 0.8 s, for the least visible thing as it comes into sight."""
+    delay_mps = 0.8 * braking_mps2
+    return (
+        math.sqrt(delay_mps**2 + 2 * braking_mps2 * max(range_m * sight_share(scene, BICYCLE) - 3.0, 2.0)) - delay_mps
+    )
 
 
 @inner

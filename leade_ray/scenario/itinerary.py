@@ -10,7 +10,8 @@ from leade_ray.compiled import inner
 from leade_ray.roads.atlas import NOWHERE, SIGNAL, STOP_SIGN, Atlas
 from leade_ray.roads.path import Path, Paths, gate_start_m, lay_to_goal, new_paths, path_of, set_style
 from leade_ray.roads.routing import Router, new_router
-from leade_ray.scenario.environment import grip_mps2, phase_of, phase_s
+from leade_ray.scenario.environment import grip_mps2, phase_of, phase_s, prudent_speed_mps
+from leade_ray.scenario.vehicle import SENSOR_RANGE_M
 
 
 class Itinerary(NamedTuple):
@@ -25,6 +26,12 @@ def new_itinerary(atlas: Atlas, longest_m: float) -> Itinerary:
 
 
 @inner
+def top_speed_mps(scene: Row) -> float:
+    """No driver is started faster, or expected to drive faster, than the weather and the light allow."""
+    return prudent_speed_mps(scene, SENSOR_RANGE_M, min(6.0, grip_mps2(scene)))
+
+
+@inner
 def plan_itinerary(
     atlas: Atlas, itinerary: Itinerary, scene: Row, start: int, goal: int, ego: Row, longest_m: float
 ) -> float:
@@ -34,11 +41,13 @@ def plan_itinerary(
     path.plan.goal = goal
     if not lay_to_goal(atlas, itinerary.router, path, start, True, longest_m):
         return math.inf
-    return _time_route(atlas, path, ego.start_speed_mps, ego.length_m / 2, itinerary.times_s)
+    return _time_route(atlas, path, ego.start_speed_mps, top_speed_mps(scene), ego.length_m / 2, itinerary.times_s)
 
 
 @inner
-def _time_route(atlas: Atlas, path: Path, speed_mps: float, half_length_m: float, times_s: Floats) -> float:
+def _time_route(
+    atlas: Atlas, path: Path, speed_mps: float, top_mps: float, half_length_m: float, times_s: Floats
+) -> float:
     """When an unhindered ego passes each knot, halting at stop signs and its goal. Returns when it arrives."""
     knots, plan = path
     gate, t_s, speed_sq = knots[0].next_gate, 0.0, speed_mps**2
@@ -57,7 +66,7 @@ def _time_route(atlas: Atlas, path: Path, speed_mps: float, half_length_m: float
             if here_m >= line_m:
                 gate = knots[gate].next_gate
         step_m, before_mps = here_m - knots[i - 1].s_m, math.sqrt(speed_sq)
-        speed_sq = min(speed_sq + 3.6 * step_m, knots[i].speed_sq, 4.2 * max(halt_m - here_m, 0.2))
+        speed_sq = min(speed_sq + 3.6 * step_m, knots[i].speed_sq, top_mps**2, 4.2 * max(halt_m - here_m, 0.2))
         t_s += 2 * step_m / (before_mps + math.sqrt(speed_sq)) + wait_s
         times_s[i] = t_s
     return t_s

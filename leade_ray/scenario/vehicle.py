@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from leade_ray.settings import Settings
 
 LONGEST_DELAY_S = 1.0
+SENSOR_RANGE_M = 120.0
 
 
 class Chassis(NamedTuple):
@@ -37,7 +38,7 @@ class Vehicle(Settings):
     max_steer_rad: float = Field(0.5127, gt=0, le=1.2)
     max_steer_rate_radps: float = Field(0.6, gt=0)
     actuator_delay_s: float = Field(0.15, ge=0, le=LONGEST_DELAY_S)
-    sensor_range_m: float = Field(90.0, ge=5, le=1000, description="On a clear day.")
+    sensor_range_m: float = Field(SENSOR_RANGE_M, ge=5, le=1000, description="On a clear day.")
     sensor_latency_s: float = Field(0.2, ge=0, le=LONGEST_DELAY_S)
 
     @model_validator(mode="after")

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from leade_ray.arrays import Row, Rows, record
 from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import FIRST_COME, GIVES_WAY, NOWHERE, SIGNAL, STOP_SIGN, Atlas
@@ -65,6 +67,8 @@ def room_at_gates_m(atlas: Atlas, path: Path, bodies: Rows, me: int, mind: Row, 
         to_line_m = movement.hold_m - s_m - body.half_length_m
         if to_line_m > horizon_m:
             break
+        if to_line_m <= -0.5:
+            to_line_m += movement.line_m - movement.hold_m  # past the best place to wait, but perhaps not the line
         if to_line_m > -0.5 and _held_at_line(movement, index, body, mind, to_line_m, view):
             return to_line_m
         waited_s = view.t_s - mind.halted_at_s if mind.halted_for == index else 0.0
@@ -88,7 +92,7 @@ def _held_at_line(movement: Row, index: int, body: Row, mind: Row, to_line_m: fl
             if mind.stopping_for == index:
                 mind.stopping_for = NOWHERE
             return False
-        if _can_stop(body, to_line_m + 0.4, view.hardest_mps2 if light == RED else min(3.2, 0.8 * view.hardest_mps2)):
+        if _can_stop(body, to_line_m + 0.5, view.hardest_mps2 if light == RED else min(3.2, 0.8 * view.hardest_mps2)):
             mind.stopping_for = index
         return mind.stopping_for == index
     if movement.control == STOP_SIGN:
@@ -108,7 +112,7 @@ def _room_among(
     front_m, room_m = s_m + body.half_length_m, math.inf
     for k in range(len(claims)):
         claim = claims[k]
-        if claim.actor == me:
+        if claim.actor == me or not (mine.conflict_bits >> np.uint64(claim.movement & 63)) & np.uint64(1):
             continue
         for c in range(mine.first_conflict, mine.first_conflict + mine.conflict_count):
             conflict = conflicts[c]

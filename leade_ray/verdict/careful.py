@@ -23,6 +23,7 @@ class Careful(NamedTuple):
     """The defaults are UN R157's careful and competent driver."""
 
     sight_m: float
+    turning_radius_m: float
     reaction_s: float = 1.15
     braking_mps2: float = 7.6
 

@@ -51,7 +51,7 @@ def judge(terrain: Terrain, traces: Traces, vehicle: Vehicle, careful: Careful |
         new_itinerary(terrain.atlas, scenes["route_m"].max(initial=0.0)), new_course(steps, near_side),
         new_course(steps, near_side), new_paths(1, 700.0), rows(int(scenes["actor_count"].max(initial=1)), BODY),
     )  # fmt: skip
-    careful = careful or Careful(float(vehicle.sensor_range_m))
+    careful = careful or Careful(float(vehicle.sensor_range_m), vehicle.wheelbase_m / math.tan(vehicle.max_steer_rad))
     verdicts, route_lanes = (
         rows(len(traces), VERDICT),
         np.empty(int(scenes["route_m"].sum() * 4) + 8 * len(traces), np.int32),
@@ -122,7 +122,7 @@ def _judge_run(
     x, y, _ = pose_at(atlas, ego.destination_lane, ego.destination_dist_m, 0.0)
     verdict.destination_distance_m = norm(run.motion.x_m[last] - x, run.motion.y_m[last] - y)
     trace_course(atlas, run, 0, route, bench.ego)
-    watch_driving(atlas, run, bench.ego, timeline)
+    watch_driving(atlas, run, bench.ego, careful, timeline)
     watch_junctions(atlas, run, bench.ego, careful, timeline)
     struck, struck_s = measure(run, told, verdict, timeline)
 

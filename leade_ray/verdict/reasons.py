@@ -36,12 +36,13 @@ _REASONS = (
     (EGO_FAULT, "The ego left the road at {a:.1f} m/s with nothing to evade."),
     (EGO_FAULT, "The ego drove on the oncoming lane with nothing to pass or evade."),
     (OTHER_FAULT, "The ego was evading the {who}."),
+    (UNAVOIDABLE, "The lane bends more tightly than the vehicle can turn."),
 )
 (
     NO_REASON, EGO_RAN_RED, EGO_RAN_STOP, EGO_TOOK_WAY, EGO_CHANGED_LANE, EGO_STRAYED, EGO_FOLLOWED_CLOSE, EGO_SPED,
     EGO_OUTRAN_SIGHT, BRAKING_AVOIDS, OTHER_RAN_RED, OTHER_RAN_STOP, OTHER_TOOK_WAY, OTHER_CUT_IN, OTHER_STRAYED,
     OTHER_RAN_INTO_EGO, OTHER_STEPPED_OUT, NO_TIME, EGO_STALLED, EGO_DID_NOT_PASS, EGO_DAWDLED, BLOCKED,
-    TOO_LITTLE_TIME, PASSED_ON_RED, DILEMMA, ROLLED_THROUGH, LEFT_ROAD, KEPT_WRONG_SIDE, EVADED,
+    TOO_LITTLE_TIME, PASSED_ON_RED, DILEMMA, ROLLED_THROUGH, LEFT_ROAD, KEPT_WRONG_SIDE, EVADED, TOO_TIGHT,
 ) = range(len(_REASONS))  # fmt: skip
 FAULT_OF_REASON = tuple(fault for fault, _ in _REASONS)
 

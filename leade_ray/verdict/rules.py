@@ -3,7 +3,7 @@
 import math
 
 from leade_ray.compiled import inlined, inner
-from leade_ray.roads.atlas import NOWHERE, SIGNAL, Atlas
+from leade_ray.roads.atlas import NOWHERE, SIGNAL, Atlas, wrap_angle
 from leade_ray.roads.locate import off_road_m
 from leade_ray.scenario.environment import GREEN, RED, light_of
 from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
@@ -19,6 +19,7 @@ from leade_ray.verdict.reasons import (
     LEFT_ROAD,
     PASSED_ON_RED,
     ROLLED_THROUGH,
+    TOO_TIGHT,
 )
 from leade_ray.verdict.types import (
     HARSH_BRAKING,
@@ -49,7 +50,7 @@ def limit_at_mps(atlas: Atlas, course: Course, step: int) -> float:
 
 
 @inner
-def watch_driving(atlas: Atlas, run: Run, course: Course, timeline: Timeline) -> None:
+def watch_driving(atlas: Atlas, run: Run, course: Course, careful: Careful, timeline: Timeline) -> None:
     """Each spell of speeding, straying or harsh braking is noted once, as it begins."""
     lane, fast, astray, off, harsh = NOWHERE, 0, 0, False, False
     for step in range(run.steps):
@@ -72,7 +73,8 @@ def watch_driving(atlas: Atlas, run: Run, course: Course, timeline: Timeline) ->
         if not fix.wrong_side:
             astray = 0
         elif astray < SUSTAINED_STEPS and speed > 0.5:
-            astray = 0 if _has_something_to_pass(run, step) else astray + 1
+            passing = _has_something_to_pass(run, step) or _has_something_to_pass(run, max(0, step - 50))
+            astray = 0 if passing else astray + 1
             if astray == SUSTAINED_STEPS:
                 _note_straying(run, timeline, step, WRONG_WAY, KEPT_WRONG_SIDE)
 
@@ -80,7 +82,25 @@ def watch_driving(atlas: Atlas, run: Run, course: Course, timeline: Timeline) ->
             off = False
         elif not off and off_road_m(atlas, run.motion.x_m[step], run.motion.y_m[step]) > OFF_ROAD_M:
             off = True
-            _note_straying(run, timeline, step, OFF_ROAD, LEFT_ROAD)
+            if _bends_tighter(atlas, course, step, careful.turning_radius_m):
+                note(timeline, t_s, OFF_ROAD, NOBODY, TOO_TIGHT, 0.0, 0.0)
+            else:
+                _note_straying(run, timeline, step, OFF_ROAD, LEFT_ROAD)
+
+
+@inner
+def _bends_tighter(atlas: Atlas, course: Course, step: int, radius_m: float) -> bool:
+    """Whether the lane that the ego has just left turns by more, over some 6 m, than the vehicle can."""
+    for earlier in range(step, max(-1, step - 60), -1):
+        first = last = course.fixes[earlier].point
+        for _ in range(6):
+            last = NOWHERE if last == NOWHERE else atlas.points[last].onward
+        if (
+            last != NOWHERE
+            and abs(wrap_angle(atlas.points[last].heading_rad - atlas.points[first].heading_rad)) > 6.0 / radius_m
+        ):
+            return True
+    return False
 
 
 @inner

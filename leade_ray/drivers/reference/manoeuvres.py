@@ -21,7 +21,7 @@ QUEUE_M, QUEUE_PATIENCE_S = 35.0, 7.0
 def change_for_route(atlas: Atlas, router: Router, path: Path, tracks: Rows, forecasts: Rows, mind: Row) -> bool:
     plan, ego = path.plan, tracks[0]
     landing, offset_m, length_m = lane_beside(atlas, path, plan.change_side, ego.speed_mps, CHANGE_S)
-    length_m = min(length_m, max(plan.change_by_m - mind.s_m, 0.0) + 14.0)
+    length_m = min(length_m, max(plan.change_by_m - mind.s_m, 0.0) + 11.0)
     if landing == NOWHERE or length_m < 2.0 * ego.speed_mps or not _gap_is_safe(path, tracks, mind, offset_m):
         return False
     # Do not pull in behind a blockage that there is still room to get past.

@@ -50,7 +50,12 @@ def accel_for(
         to_clear_m = ego.half_width_m + 0.5 + (-forecast.right_m if forecast.leftward_mps > 0 else forecast.left_m)
         if to_clear_m / drift + 1.2 < arrive_s:
             return math.inf
-    return _follow(speed, gap_m - max(closing, 0.0) * delay_s, forecast.along_mps, track, hardest_mps2)
+    # It stops well back from what stands, to keep the room to steer round it, unless its destination comes first.
+    standoff_m = 3.0 + (0.5 if track.type == PEDESTRIAN else 4.0) * clamp(1 - abs(forecast.along_mps) / 5.0, 0.0, 1.0)
+    past_goal_m = forecast.near_m - path.plan.goal_m - ego.half_length_m
+    if past_goal_m > -0.7 and track.speed_mps < 1.0:
+        standoff_m = clamp(past_goal_m, 1.0, standoff_m)
+    return _follow(speed, gap_m - max(closing, 0.0) * delay_s, standoff_m, forecast.along_mps, track, hardest_mps2)
 
 
 @inlined
@@ -70,10 +75,10 @@ def _slowing_past(speed_mps: float, gap_m: float) -> float:
 
 
 @inlined
-def _follow(speed_mps: float, gap_m: float, lead_mps: float, track: Row, hardest_mps2: float) -> float:
+def _follow(
+    speed_mps: float, gap_m: float, standoff_m: float, lead_mps: float, track: Row, hardest_mps2: float
+) -> float:
     """Car-following for comfort, overruled both ways by the braking that is really needed."""
-    # It stops well back from a standing vehicle, to keep the room to steer round it.
-    standoff_m = 3.0 + (0.5 if track.type == PEDESTRIAN else 4.0) * clamp(1 - abs(lead_mps) / 5.0, 0.0, 1.0)
     comfort = idm_accel(speed_mps, gap_m, lead_mps, standoff_m, HEADWAY_S * max(1.0, 4.5 / hardest_mps2))
     free_m, lead_decel = max(gap_m - 1.0, 0.05), max(0.0, -track.accel_mps2)
     if lead_mps < 0:
@@ -82,6 +87,6 @@ def _follow(speed_mps: float, gap_m: float, lead_mps: float, track: Row, hardest
         needed = max(speed_mps - lead_mps, 0.0) ** 2 / (2 * free_m)
         if lead_decel > 0.5:
             needed = max(needed, speed_mps**2 / (2 * free_m + lead_mps**2 / lead_decel))
-    if needed > 0.4 * hardest_mps2:
-        return -1.4 * needed
-    return max(comfort, -1.5 - 1.4 * needed)
+    urgent = -1.4 * needed if needed > 0.4 * hardest_mps2 else math.inf
+    roomy = needed * free_m / max(gap_m - standoff_m, 0.5)
+    return min(urgent, max(comfort, -1.5 - 1.4 * roomy, -0.75 * hardest_mps2))

@@ -11,8 +11,8 @@ from leade_ray.drivers.reference.speed import accel_for, clearance_m
 from leade_ray.drivers.steering import steer_along
 from leade_ray.roads.atlas import NOWHERE, Atlas, clamp
 from leade_ray.roads.path import TAIL_M, Path, Paths, extend, gate_start_m, lay_to_goal, new_paths, path_of, set_style
-from leade_ray.scenario.batch import CAR, PEDESTRIAN
-from leade_ray.scenario.environment import GRAVITY_MPS2, lights_at, sight_share
+from leade_ray.scenario.batch import PEDESTRIAN
+from leade_ray.scenario.environment import GRAVITY_MPS2, lights_at, prudent_speed_mps
 from leade_ray.scenario.trace import STEP_S
 from leade_ray.scenario.vehicle import Chassis
 from leade_ray.sim.bodies import MIND, find_self
@@ -63,8 +63,7 @@ def start(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack
     # It can tell snow from rain from a dry road, but cannot measure friction.
     grip_mps2 = GRAVITY_MPS2 * (0.42 if scene.snow > 0.2 else 0.6 if scene.rain > 0.2 else 0.85)
     status.hardest_mps2, status.held_s, status.claim_count = min(chassis.max_decel_mps2, grip_mps2), 0.0, 0
-    sight_m, braking_mps2 = chassis.sensor_range_m * sight_share(scene, CAR), 0.7 * status.hardest_mps2
-    status.top_speed_mps = math.sqrt(braking_mps2**2 + 2 * braking_mps2 * sight_m) - braking_mps2
+    status.top_speed_mps = prudent_speed_mps(scene, chassis.sensor_range_m, 0.9 * status.hardest_mps2)
     set_style(path.plan, min(2.0, 0.4 * grip_mps2), min(1.8, 0.35 * grip_mps2))
     path.plan.goal = world.paths.plans[0].goal
     lay_to_goal(atlas, world.router, path, world.paths.knots[0, 0].point, False, math.inf)
@@ -100,7 +99,7 @@ def drive(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack
     at_gates_m = room_at_gates_m(atlas, path, tracks, 0, mind, stack.claims[: status.claim_count], view)
     plan = path.plan
     room_m = min(
-        at_gates_m, (plan.goal_m if plan.change_side == 0 else plan.change_by_m + 1.0) - mind.s_m + STOP_SHORT_M
+        at_gates_m, (plan.goal_m if plan.change_side == 0 else plan.change_by_m) + 1.0 - mind.s_m + STOP_SHORT_M
     )
     if room_m < math.inf:
         accel = min(accel, stop_accel(speed, room_m - speed * delay_s, 1.2 * plan.braking_mps2))
@@ -139,9 +138,10 @@ def _manoeuvre(atlas: Atlas, world: World, stack: Stack, path: Path, tracks: Row
     status, mind, plan, forecasts = stack.statuses[0], stack.minds[0], path.plan, stack.forecasts
     if not plan.ends and path.knots[plan.count - 1].s_m - mind.s_m < TAIL_M / 2:
         extend(atlas, path, TAIL_M)
-    if mind.s_m < plan.settled_m - 2.0 and tracks[0].still_s < 1.0:
+    settled = mind.s_m >= plan.settled_m - 2.0
+    if not settled and (tracks[0].still_s < 2.0 or obstacle == NOWHERE):
         return
-    due = plan.change_side != 0 and mind.s_m >= plan.change_from_m - 0.5
+    due = settled and plan.change_side != 0 and mind.s_m >= plan.change_from_m - 0.5
     if due and change_for_route(atlas, world.router, path, tracks, forecasts, mind):
         return
     if mind.s_m > (plan.change_by_m + 6.0 if plan.change_side != 0 else plan.goal_m + 2.0):

@@ -9,7 +9,7 @@ from leade_ray.roads.path import knot_before, path_of
 from leade_ray.scenario.batch import CAR, NONE, PEDESTRIAN
 from leade_ray.scenario.environment import GREEN_S, grip_mps2, phase_of, phase_s
 from leade_ray.scenario.genes import APPROACH, DEPARTURE, EGO_SPEED, HOUR, SEVERITY, SIGNAL_TIMING, WEATHER
-from leade_ray.scenario.itinerary import plan_itinerary, time_limit_s
+from leade_ray.scenario.itinerary import plan_itinerary, time_limit_s, top_speed_mps
 from leade_ray.scenario.placing.stage import IMPOSSIBLE, PLACED, UNLUCKY, Stage, aim, put, tidy, tidy_down
 from leade_ray.scenario.roles import (
     BEHIND,
@@ -89,7 +89,7 @@ def place_ego(
     if start == NOWHERE or goal == NOWHERE or (side != 0 and change_room_m(atlas, start, side, 35.0) < 35.0):
         return IMPOSSIBLE
 
-    calm_mps = calm_speed_mps(atlas, start, facts.half_length_m, facts.grip_mps2, limit_mps)
+    calm_mps = calm_speed_mps(atlas, start, facts.half_length_m, facts.grip_mps2, min(limit_mps, top_speed_mps(scene)))
     calm_mps = min(calm_mps, atlas.lanes[atlas.points[start].lane].speed_limit_mps)
     facts.start = start
     facts.speed_mps = tidy_down(within(genes[EGO_SPEED], brief.speed_low, brief.speed_high, 0.5 * calm_mps, calm_mps))
