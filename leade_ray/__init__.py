@@ -14,6 +14,7 @@ _HOMES = {
     "load_map": "leade_ray.roads.load",
     "open_store": "leade_ray.storage.store",
     "run": "leade_ray.campaign.run",
+    "simulate": "leade_ray.campaign.single",
 }
 __all__ = list(_HOMES)
 

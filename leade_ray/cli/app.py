@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from leade_ray.cli import init, query, requirements, run, serve, status
+from leade_ray.cli import init, map, query, requirements, run, serve, simulate, status
 from leade_ray.errors import InfrastructureError, InputError
 
 app = typer.Typer(
@@ -17,7 +17,9 @@ app = typer.Typer(
 for command in (
     init.init,
     run.run,
+    map.map,
     requirements.requirements,
+    simulate.simulate,
     status.status,
     query.query,
     serve.serve,
@@ -31,6 +33,7 @@ def _group() -> None:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="leade")
     except (InputError, InfrastructureError) as error:

@@ -36,7 +36,9 @@ def map(
     print(f"{network.name}: {found['lane_count']:,} lanes, {found['lane_km']} km, {side}-hand traffic")
     marks = found["stop_lines"] | {"crosswalk": found["crosswalks"]}
     print(", ".join(f"{kind.replace('_', ' ')}: {count}" for kind, count in marks.items()), end="\n\n")
-    print_table(["road", "junctions", "sites"], [(kind, found["junctions"].get(kind), n) for kind, n in found["sites"].items()])
+    print_table(
+        ["road", "junctions", "sites"], [(kind, found["junctions"].get(kind), n) for kind, n in found["sites"].items()]
+    )
     print(f"\nIt can host {len(found['hosted'])} of {len(wanted)} requirements.")
     if found["unhosted"]:
         print_table(["cannot host", "why"], found["unhosted"].items())

@@ -1,7 +1,5 @@
 """`leade requirements`: what was read from requirement files."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,8 +17,6 @@ def requirements(
     """Show the abstract scenarios read from requirement files, and any words that were not understood."""
     from leade_ray.formats.requirements import HOW_TO_ACCEPT, LIBRARY, canonical_form, read_requirements
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # names may be Chinese, whatever the locale
     readings = read_requirements(files or [LIBRARY])
     forms = [canonical_form(reading.requirement) for reading in readings]
     if as_json:
