@@ -11,7 +11,7 @@ from leade_ray.storage.folder import Folder
 
 # Of the window. A slow rig's share is slack, which keeps the others busy while one run takes many times the mean.
 SCENARIOS_PER_RIG = {True: 8, False: MIN_SHARD_SCENARIOS}
-BYTES_PER_SCENARIO = {"all": 10_000, "findings": 2_000}  # the reference driver on the default town
+BYTES_PER_SCENARIO = {"all": 4_000, "findings": 1_000}  # a little over the reference driver on our town
 
 
 def needs(rig: RigSettings) -> dict[str, float]:
