@@ -26,7 +26,13 @@ class Campaign:
     manifest: dict[str, Any]
 
     def recorder(self) -> Recorder:
-        return Recorder(self.terrain, self.requirements, self.manifest["campaign_id"], self.settings.vehicle)
+        return Recorder(
+            self.terrain,
+            self.requirements,
+            self.manifest["campaign_id"],
+            self.settings.vehicle,
+            self.settings.search.needs_feedback,
+        )
 
 
 def prepare(settings: CampaignSettings) -> Campaign:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from leade_ray.cli import init, map, query, requirements, run, serve, simulate, status
+from leade_ray.cli import compare, init, map, query, requirements, run, serve, simulate, status
 from leade_ray.errors import InfrastructureError, InputError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     simulate.simulate,
     status.status,
     query.query,
+    compare.compare,
     serve.serve,
 ):
     app.command()(command)

@@ -5,12 +5,21 @@ import numpy as np
 from leade_ray.arrays import Rows
 from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.search.archive import Archive
+from leade_ray.search.baselines.av_fuzzer import AvFuzzer
+from leade_ray.search.baselines.behavexplor import BehavExplor
+from leade_ray.search.baselines.mosat import Mosat
 from leade_ray.search.leade import Leade
 from leade_ray.search.plan import SearchPlan
 from leade_ray.search.searcher import RandomSearch, Searcher
 from leade_ray.search.space import Space
 
-SEARCHERS: dict[str, type[Searcher]] = {"leade": Leade, "random": RandomSearch}
+SEARCHERS: dict[str, type[Searcher]] = {
+    "leade": Leade,
+    "random": RandomSearch,
+    "av-fuzzer": AvFuzzer,
+    "mosat": Mosat,
+    "behavexplor": BehavExplor,
+}
 SMALLEST_GENERATION = 4
 
 
@@ -37,7 +46,7 @@ class Island:
         scenes["scenario_id"] = block * self._plan.block_size + np.arange(len(scenes))
         scenes["parent_a"], scenes["parent_b"] = np.concatenate([searcher.parents for searcher in chosen]).T
         scenes["population"] = np.repeat([self._numbers[index] for index, _ in self._out], counts)
-        scenes["generation"] = np.repeat([searcher.n_iter - 1 for searcher in chosen], counts)
+        scenes["generation"] = np.concatenate([searcher.generations for searcher in chosen])
         scenes["elite_k"] = np.repeat([searcher.elite_k for searcher in chosen], counts)
         return batch
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from leade_ray.errors import InputError
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.requirement import Requirement
@@ -30,12 +29,11 @@ class SearchPlan:
         vehicle: Vehicle,
     ) -> None:
         self.terrain, self.requirements, self.settings, self.seed = terrain, list(requirements), settings, seed
+        self.vehicle = vehicle
         self.generator = Generator(terrain, self.requirements, vehicle, settings.extra_participants)
         self.unhosted: dict[str, str] = dict(self.generator.unhosted)
         self.hosted: list[int] = list(self.generator.hosted)
-        if not self.hosted:
-            causes = [f"{label}: {reason}" for label, reason in self.unhosted.items()]
-            raise InputError(f"{terrain.network.name} has no place for any requirement ({'; '.join(causes[:3])})")
+        self.generator.require_some()
         self.block_size = max(1, min(settings.window // BLOCKS_PER_WINDOW, MAX_BLOCK_SIZE))
         self.islands = math.ceil(settings.window / self.block_size) + 1
         copies = round(self.islands * self.block_size / settings.offspring / len(self.hosted))

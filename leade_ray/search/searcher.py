@@ -13,6 +13,17 @@ from leade_ray.search.archive import Archive
 from leade_ray.search.settings import SearchSettings
 from leade_ray.search.space import Space, newcomers, population
 
+NO_ONE_NEAR_M = 100.0
+
+
+def is_excused(outcomes: Rows) -> Any:
+    """Which runs ended in a contact that was not the ego's fault. No algorithm gets credit for those."""
+    return (outcomes["min_distance_m"] <= 0) & (outcomes["finding"] < 0)
+
+
+def gaps_m(outcomes: Rows) -> Floats:
+    return np.where(is_excused(outcomes), NO_ONE_NEAR_M, np.fmin(outcomes["min_distance_m"], NO_ONE_NEAR_M))
+
 
 class Brood(NamedTuple):
     genomes: Floats
@@ -50,9 +61,15 @@ class Searcher(Algorithm):
         self.ran = np.flatnonzero(outcomes["status"] == 0)
         self.outcomes = outcomes[self.ran]
         members = self._asked[self.ran]
-        for member, scenario_id in zip(members, self.outcomes["scenario_id"].tolist(), strict=True):
-            member.scenario_id = scenario_id
+        for member, outcome, scenario_id in zip(
+            members, self.outcomes, self.outcomes["scenario_id"].tolist(), strict=True
+        ):
+            member.outcome, member.scenario_id = outcome, scenario_id
         self.tell(infills=members)
+
+    def seeds(self, uniform: Floats) -> Floats:
+        """Fresh genomes of the algorithm's own, for when it has nothing to breed from."""
+        return uniform
 
     def breed(self, count: int) -> Brood:
         """The next generation, from `pop`, which is not empty."""
@@ -67,7 +84,13 @@ class Searcher(Algorithm):
 
     def _infill(self) -> Population:
         count, rng = self.n_offsprings, self.random_state
-        brood = self.breed(count) if len(self.pop) else Brood.fresh(self.problem.sample(count, rng))
+        shared = min(count, self.settings.first_generation) if self.n_iter == 1 else 0
+        if len(self.pop):
+            brood = self.breed(count)
+        else:
+            brood = Brood.fresh(self.problem.sample(count, rng))
+            brood.genomes[shared:] = self.seeds(brood.genomes[shared:])
+        self.generations = np.where(np.arange(count) < shared, 0, self.n_iter)
         genomes = np.ascontiguousarray(brood.genomes)
         self.batch = self.problem.realise(genomes, rng)
         self.parents = brood.parents

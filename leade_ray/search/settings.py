@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from leade_ray.settings import Settings
 
-AlgorithmName = Literal["leade", "random"]
+AlgorithmName = Literal["leade", "random", "av-fuzzer", "mosat", "behavexplor"]
 ALGORITHMS: tuple[str, ...] = get_args(AlgorithmName)
 
 
@@ -23,12 +23,18 @@ class SearchSettings(Settings):
     window: int = Field(512, ge=1, le=2**20, description="How many scenarios may be in flight.")
     extra_participants: int = Field(3, ge=0, le=16, description="How many may be added to a requirement's own.")
     offspring: int = Field(16, ge=1, le=256, description="Scenarios in a generation, roughly.")
+    first_generation: int = Field(4, ge=1, description="Scenarios of each population that all algorithms share.")
     crossover_gate: float = Field(0.7, ge=0, le=1, description="A pair crosses if its PC reaches this.")
     mutation_gate: float = Field(0.3, ge=0, le=1, description="An individual mutates if its PM reaches this.")
     elite: Annotated[tuple[int, int], BeforeValidator(_as_range)] = Field(
         (4, 8), description="The range from which k, the number of survivors, is drawn in every generation."
     )
     stagnation: int = Field(3, ge=0, description="Generations without progress before reseeding; 0 for never.")
+
+    @property
+    def needs_feedback(self) -> bool:
+        """Whether rigs must work out `verdict.feedback`, which only the baselines read."""
+        return self.algorithm not in ("leade", "random")
 
     @model_validator(mode="after")
     def _elite_is_a_range(self) -> Self:

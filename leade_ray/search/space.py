@@ -64,6 +64,10 @@ class Space(Problem):
             ]
         )
 
+        # The requirement fixes who its own participants are.
+        is_identity = np.isin(actor_genes, (genes.PRESENCE, genes.ROLE, genes.CLASS))
+        self.is_live = np.concatenate([np.ones(genes.SCENE_GENES, bool), ~is_identity]) | (self.owner > self.required)
+
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.random((count, self.n_var))
 

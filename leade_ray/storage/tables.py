@@ -19,8 +19,9 @@ from leade_ray.scenario.trace import ENDING_NAMES, STEPS_PER_S, Status, Traces
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.storage.columns import ActorColumns, coded, listed, named
 from leade_ray.storage.schemas import ACTOR, SCENE_REALS, SCHEMAS
+from leade_ray.verdict.feedback import feedback_of
 from leade_ray.verdict.judge import Verdicts, judge
-from leade_ray.verdict.outcome import OUTCOME
+from leade_ray.verdict.outcome import FEEDBACK, OUTCOME
 from leade_ray.verdict.reasons import FAULT_OF_REASON, in_words
 from leade_ray.verdict.types import (
     COLLISION,
@@ -40,6 +41,7 @@ from leade_ray.verdict.types import (
 _MEASURES = ("min_distance_m", "destination_distance_m", "min_ttc_s", "nearest_t_s", "nearest_lead_s")
 OUTCOME_COLUMNS = (
     "scenario_id", "status", "violation", "fault", "violation_type", "nearest_type", "nearest_actor", *_MEASURES,
+    "feedback",
 )  # fmt: skip
 _STATUSES, _ENDINGS, _KINDS, _FAULTS = map(pa.array, (list(map(str, Status)), ENDING_NAMES, EVENT_KINDS, FAULTS))
 _TYPE_NAMES = list(map(str, ActorType))
@@ -55,6 +57,10 @@ def outcomes_of(scenarios: pa.Table) -> Rows:
     outcomes["violation"] = np.where(outcomes["fault"] == 0, 0, kinds)
     outcomes["nearest_type"] = _type_codes(scenarios["nearest_type"])
     outcomes["finding"] = np.where(outcomes["fault"] == EGO_FAULT, _type_codes(scenarios["violation_type"]), NO_TYPE)
+    if scenarios["feedback"].null_count < len(scenarios):
+        blank = bytes(FEEDBACK.itemsize)
+        packed = b"".join(row or blank for row in scenarios["feedback"].to_pylist())
+        outcomes["feedback"] = np.frombuffer(packed, FEEDBACK)
     return outcomes
 
 
@@ -73,8 +79,14 @@ def _nullable(values: Any, absent: Any = None) -> pa.Array:
 
 class Recorder:
     def __init__(
-        self, terrain: Terrain, requirements: Sequence[Requirement], campaign_id: str, vehicle: Vehicle
+        self,
+        terrain: Terrain,
+        requirements: Sequence[Requirement],
+        campaign_id: str,
+        vehicle: Vehicle,
+        with_feedback: bool = False,
     ) -> None:
+        self._with_feedback = with_feedback
         self._terrain, self._campaign_id, self._vehicle = terrain, campaign_id, vehicle
         self._labels = pa.array([requirement.label for requirement in requirements], pa.string())
         asked = [requirement.criteria or Criteria() for requirement in requirements] + [Criteria()]
@@ -159,11 +171,17 @@ class Recorder:
             "violation_actor": violation["actor"],
             "nearest_actor": _nullable(found["nearest_actor"], found["nearest_actor"] == NONE),
             "nearest_type": _type_names(found["nearest_type"]),
+            "feedback": self._feedback(traces),
             "trace_hash": pa.array(traces.hashes(), pa.string(), mask=failed),
             "route": listed(np.diff(ends, prepend=-1) - 1, named(self._columns.lanes, np.delete(verdicts.route_lanes, ends))),
             "actors": listed(scenes["actor_count"], actors),
             "shard": pa.nulls(len(scenes), pa.string()),
         }  # fmt: skip
+
+    def _feedback(self, traces: Traces) -> pa.Array:
+        if not self._with_feedback:
+            return pa.nulls(len(traces), pa.binary())
+        return pa.array([row.tobytes() for row in np.asarray(feedback_of(self._terrain.atlas, traces))], pa.binary())
 
     def _events(self, batch: ScenarioBatch, events: Rows) -> dict[str, Any]:
         events = np.asarray(events)
