@@ -14,6 +14,7 @@ from leade_ray.drivers.api import Ego, NextStop, Observation, Obstacle, Task, Tr
 from leade_ray.roads.model import Lane, RoadNetwork, TrafficControl
 
 RUN_OUT_M = 80.0  # the planner stops where its route ends, and knows no destination
+SPACING_M = 1.0
 SAME_LINE_M, SAME_ARM_M = 4.0, 15.0
 STOPPING_MPS2 = {"yellow": 3.0, "red": 6.0}
 ON_FOOT_OR_FIXED = ("pedestrian", "obstacle")
@@ -99,34 +100,53 @@ def _vehicle(task: Task) -> Any:
 
 
 def _route(task: Task) -> list[str]:
-    lanes, route = task.map.lanes, list(task.route.lane_ids)
+    """The planner is as content in any lane of its route, so a lane that is to be left is left out."""
+    lanes, route = task.map.lanes, task.route.lane_ids[-1:]
+    wanted = route[0]
+    for name in reversed(task.route.lane_ids[:-1]):
+        abreast = _abreast(lanes, name)
+        if route[0] not in abreast:
+            leading = [other for other in abreast if route[0] in lanes[other].successors and not lanes[other].junction]
+            route[:0] = leading[:1] or [name, *[wanted] * (wanted != route[0])]
+        wanted = name
     beyond_m = lanes[route[-1]].length_m - task.destination.dist_m
     while beyond_m < RUN_OUT_M and (onward := [name for name in lanes[route[-1]].successors if name not in route]):
-        route.append(min(onward, key=lambda name: abs(np.angle(np.divide(*_directions(lanes[name])[[0, -1]])))))
+        route.append(min(onward, key=lambda name: _turning_rad(lanes[name])))
         beyond_m += lanes[route[-1]].length_m
     return route
 
 
+def _abreast(lanes: dict[str, Lane], name: str) -> list[str]:
+    """A lane, then all that run beside it."""
+    found = [name]
+    for beside in found:
+        found += [other for other in lanes[beside].left[:1] + lanes[beside].right[:1] if other not in found]
+    return found
+
+
 def _road_map(network: RoadNetwork, ids: dict[str, int]) -> tuple[Any, Any]:
     """The planner's map, and each stop line's place and direction as complex numbers."""
-    road_map, lines = fp.RoadMap(), list[tuple[complex, complex]]()
+    road_map, lines = fp.RoadMap(), list[Any]()
     for lane in network.lanes.values():
         road_map.add_lane(_lane(lane, ids))
     for movement in network.movements:
         if movement.control is not TrafficControl.NONE:
             lane, dist_m = _along(network.lanes, movement.lanes, movement.hold_m)
             road_map.add_stop_line(fp.StopLine(len(lines), ids[lane.id], dist_m, False))
-            spot = np.interp(dist_m, lane.distances_m, lane.centerline @ [1, 1j])
-            lines.append((complex(spot), complex(np.interp(dist_m, lane.distances_m, _directions(lane)))))
+            lines.append(_sampled(lane, dist_m))
     road_map.finalize()
     return road_map, np.array(lines, complex).reshape(-1, 2)
 
 
 def _lane(lane: Lane, ids: dict[str, int]) -> Any:
-    made, aside = fp.MapLane(), 0.5j * lane.widths_m * _directions(lane)
-    half = np.column_stack([aside.real, aside.imag])
+    """Evenly spaced, since the planner fits splines to the points."""
+    along_m = np.linspace(0, lane.length_m, math.ceil(lane.length_m / SPACING_M) + 1)
+    made, (centre, direction) = fp.MapLane(), _sampled(lane, along_m)
+    aside = 0.5j * np.interp(along_m, lane.distances_m, lane.widths_m) * direction
     made.id, made.speed_limit, made.successors = ids[lane.id], lane.speed_limit_mps, [ids[to] for to in lane.successors]
-    made.centerline, made.left, made.right = lane.centerline, lane.centerline + half, lane.centerline - half
+    made.centerline, made.left, made.right = (
+        np.column_stack([line.real, line.imag]) for line in (centre, centre + aside, centre - aside)
+    )
     if lane.left:
         made.left_neighbor, made.can_change_left = ids[lane.left[0]], lane.junction is None
     if lane.right:
@@ -134,9 +154,16 @@ def _lane(lane: Lane, ids: dict[str, int]) -> Any:
     return made
 
 
-def _directions(lane: Lane) -> Any:
-    steps = np.gradient(lane.centerline @ [1, 1j])
-    return steps / np.maximum(abs(steps), 1e-9)
+def _sampled(lane: Lane, along_m: Any) -> tuple[Any, Any]:
+    """Places on a lane and its directions there, as complex numbers."""
+    line = lane.centerline @ [1, 1j]
+    here, behind, ahead = (np.interp(along_m + step_m, lane.distances_m, line) for step_m in (0.0, -0.5, 0.5))
+    return here, (ahead - behind) / abs(ahead - behind)
+
+
+def _turning_rad(lane: Lane) -> float:
+    first, last = _sampled(lane, np.array([0.0, lane.length_m]))[1]
+    return abs(np.angle(last / first))
 
 
 def _along(lanes: dict[str, Lane], chain: list[str], dist_m: float) -> tuple[Lane, float]:
