@@ -10,11 +10,12 @@ from typing import Any
 import fiss_planner as fp
 import numpy as np
 
-from leade_ray.drivers.api import Ego, NextStop, Observation, Obstacle, Task, Trajectory
+from leade_ray.drivers.api import Ego, NextStop, Observation, Obstacle, Progress, Task, Trajectory
 from leade_ray.roads.model import Lane, RoadNetwork, TrafficControl
 
 RUN_OUT_M = 80.0  # the planner stops where its route ends, and knows no destination
 SPACING_M = 1.0
+IN_LANE_M, RETURN_S, OVERSHOOT_M = 1.0, 5.0, 2.0
 SAME_LINE_M, SAME_ARM_M = 4.0, 15.0
 STOPPING_MPS2 = {"yellow": 3.0, "red": 6.0}
 ON_FOOT_OR_FIXED = ("pedestrian", "obstacle")
@@ -33,7 +34,7 @@ class FissDriver:
             self._map, self._lines = _road_map(task.map, self._ids)
         config = fp.LocalPlannerConfig()
         config.planner.type = self._type
-        config.desired_speed = float(task.route.speed_limits_mps.max())
+        config.desired_speed = self._top_mps = float(task.route.speed_limits_mps.max())
         config.planner.collision.ignore_rear_in_lane = True  # as its own closed-loop example does: followers react
         self._horizon_s = config.planner.sampling.max_t + 0.5
         self._planner = fp.LocalPlanner(config, _vehicle(task))
@@ -45,15 +46,25 @@ class FissDriver:
         self._active: list[int] = []
 
     def step(self, observation: Observation) -> Trajectory:
-        ego, now_s = observation.ego, observation.t_s
+        ego, progress, now_s = observation.ego, observation.progress, observation.t_s
+        is_past = progress.remaining_m < -OVERSHOOT_M  # driving on, it would leave the route and meet unknown lights
+        if is_past and ego.speed_mps < 0.5:
+            return Trajectory([], [], [], exact=True, debug={"mode": "passed_destination"})
         self._switch_stop_lines(observation.next_stop, ego)
         curvature = math.tan(ego.steer_rad) / self._task.vehicle.wheelbase_m
         state = fp.EgoState(ego.x_m, ego.y_m, ego.heading_rad, ego.speed_mps, ego.accel_mps2, curvature)
-        output = self._planner.step(now_s, state, [self._predicted(obstacle) for obstacle in observation.obstacles])
+        obstacles = [self._predicted(obstacle) for obstacle in observation.obstacles]
+        output = self._planner.step(now_s, state, obstacles, 0.0 if is_past else self._desired_mps(progress))
         plan = output.trajectory
         mode = next((name for name in ("emergency", "fallback", "degraded") if getattr(output, name)), None)
         debug = {"mode": mode, "blocked_by": output.stats.blocking_id} if mode else None
         return Trajectory(now_s + np.asarray(plan.t), plan.x, plan.y, plan.v, exact=True, debug=debug)
+
+    def _desired_mps(self, progress: Progress) -> float:
+        """Out of the destination's lane, it is asked to slow as it nears, which leaves it time to get back."""
+        if abs(progress.offset_m) < IN_LANE_M:
+            return self._top_mps
+        return min(self._top_mps, max(2.0, progress.remaining_m / RETURN_S))
 
     def _predicted(self, seen: Obstacle) -> Any:
         state = (seen.id, seen.x_m, seen.y_m, seen.heading_rad, seen.speed_mps, seen.length_m, seen.width_m)
@@ -100,15 +111,16 @@ def _vehicle(task: Task) -> Any:
 
 
 def _route(task: Task) -> list[str]:
-    """The planner is as content in any lane of its route, so a lane that is to be left is left out."""
+    """The planner is as content in any lane of its route, so it gets only those that lead to the destination."""
     lanes, route = task.map.lanes, task.route.lane_ids[-1:]
-    wanted = route[0]
+    following = route[0]
     for name in reversed(task.route.lane_ids[:-1]):
         abreast = _abreast(lanes, name)
         if route[0] not in abreast:
             leading = [other for other in abreast if route[0] in lanes[other].successors and not lanes[other].junction]
-            route[:0] = leading[:1] or [name, *[wanted] * (wanted != route[0])]
-        wanted = name
+            changed_from = [] if following == route[0] else [following]
+            route[:0] = leading[:1] or [name, *changed_from]
+        following = name
     beyond_m = lanes[route[-1]].length_m - task.destination.dist_m
     while beyond_m < RUN_OUT_M and (onward := [name for name in lanes[route[-1]].successors if name not in route]):
         route.append(min(onward, key=lambda name: _turning_rad(lanes[name])))

@@ -13,8 +13,14 @@ from leade_ray.errors import InfrastructureError
 from leade_ray.scenario.trace import Status
 
 MAX_DETAIL_CHARS = 4000
-FAILURES = (Exception, SystemExit)
-_PACKAGE = str(Path(__file__).parents[1])
+_OUR_LOOP = (str(Path(__file__).parents[1] / "rigs"), __file__)  # left out of tracebacks
+
+
+class Hang(BaseException):
+    """Raised inside a driver that is stuck. Not an Exception, which its own handlers would swallow."""
+
+
+FAILURES = (Exception, SystemExit, Hang)
 
 
 class Reported(Exception):
@@ -55,11 +61,13 @@ class Host:
             self.close()
         if isinstance(error, Reported):
             return error.status, error.detail[-MAX_DETAIL_CHARS:]
-        status = Status.TIMEOUT if isinstance(error, TimeoutError) else Status.DRIVER_ERROR
         if isinstance(error, InfrastructureError):
             return Status.SIMULATOR_ERROR, str(error)[-MAX_DETAIL_CHARS:]
+        if isinstance(error, Hang):
+            error = TimeoutError(error).with_traceback(error.__traceback__)
+        status = Status.TIMEOUT if isinstance(error, TimeoutError) else Status.DRIVER_ERROR
         report = traceback.TracebackException.from_exception(error)
-        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
+        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OUR_LOOP)]
         return status, f"At {t_s:.1f} s:\n" + "".join(report.format())[-MAX_DETAIL_CHARS:].rstrip()
 
     def close(self) -> None:

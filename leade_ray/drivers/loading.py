@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Mapping
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,7 @@ def driver_code(driver: str | type) -> DriverCode:
     try:
         with redirect_stdout(sys.stderr):  # stdout may be for --json
             found = code.load()
+            code = replace(code, sources=code.sources.widened())  # the driver may have added to sys.path
     except (Exception, SystemExit) as error:
         raise InputError(f"driver: {label}: {_cause(error, code)}") from None
     if not isinstance(found, type):

@@ -40,6 +40,13 @@ class Sources(importlib.abc.MetaPathFinder):
             for name, source in sorted(self.modules.items())
         }
 
+    def widened(self) -> "Sources":
+        """With what these modules import from elsewhere on `sys.path`, installed packages aside."""
+        others = [folder for entry in sys.path if not _is_installed(folder := Path(entry).absolute())]
+        files = {name: Path(source.path) for name, source in self.modules.items()}
+        wider = collect([], [*map(Path, self.folders), *others], files).modules
+        return Sources(wider | self.modules, self.folders) if wider.keys() - self.modules.keys() else self
+
     def install(self) -> None:
         """Takes the place of another driver's sources, whose modules may have the same names."""
         if self in sys.meta_path:

@@ -21,7 +21,7 @@ class FissOptions(LoopOptions):
 class FissSpec(SteppedSpec):
     loop: FissOptions
 
-    batch_size = 32
+    batch_size = 8
     deadline_s = 60.0
     slow = False
     built_in = True

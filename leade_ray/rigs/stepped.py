@@ -11,7 +11,7 @@ from leade_ray.drivers.observation import FrameObservation, Surroundings
 from leade_ray.drivers.tracking import points_of
 from leade_ray.rigs.base import idle_scenario
 from leade_ray.rigs.stage import AT_ONCE, DELAYED, Stage
-from leade_ray.rigs.watchdog import Hang, watching
+from leade_ray.rigs.watchdog import watching
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.scenario.trace import STEPS_PER_S, Status, Traces
@@ -59,9 +59,8 @@ class SteppedRig:
             self._drive(self._host.begin(task), stage, log)
         except CannotStart:
             raise
-        except (*FAILURES, Hang) as error:
-            cause = TimeoutError(error).with_traceback(error.__traceback__) if type(error) is Hang else error
-            return *self._host.fail(cause, max(0, self._step) / STEPS_PER_S), log
+        except FAILURES as error:
+            return *self._host.fail(error, max(0, self._step) / STEPS_PER_S), log
         return Status.OK, "", log
 
     def _drive(self, driver: Driver, stage: Stage, log: NoteLog) -> None:

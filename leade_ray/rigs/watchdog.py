@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from leade_ray.drivers.host import Hang
+
 TICKS = 2  # in one timeout
 START_UP_FACTOR = 30  # building and resetting a driver may take this many times as long as a step
-
-
-class Hang(BaseException):
-    """Not an Exception, which a driver's own handlers would swallow."""
 
 
 @contextmanager

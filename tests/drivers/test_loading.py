@@ -76,6 +76,12 @@ def test_code_reaches_a_machine_that_lacks_the_files(folder, tmp_path, monkeypat
     assert done.stdout.strip() == b"[30, 30, 30, 30]", done.stderr.decode()
 
 
+def test_a_module_found_through_sys_path_is_in_the_identity(folder):
+    (folder / "app").mkdir()
+    (folder / "app" / "main.py").write_text(f"import sys; sys.path.insert(0, {str(folder)!r})" + DRIVER)
+    assert {"gains", "tools.constants"} <= spec_of("app/main.py:Mine").identity()["sources"].keys()
+
+
 def test_a_file_in_a_package_may_import_relatively(folder):
     (folder / "tools" / "__init__.py").touch()
     (folder / "tools" / "inner.py").write_text(DRIVER.replace("from gains import", "from .constants import TWO as"))

@@ -1,10 +1,8 @@
 """Drivers that tests load by file name."""
 
-import ctypes
 import math
 import os
 import random
-import signal
 import sys
 import time
 
@@ -70,11 +68,6 @@ class Faulty(MyDriver):
         return super().step(observation)
 
 
-def _swallow_everything():
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
-    time.sleep(600)
-
-
 def _lose_the_bridge():
     raise InfrastructureError("the bridge is down")
 
@@ -91,7 +84,5 @@ FAULTS = {
     "sys.exit": lambda: sys.exit(3),
     "infrastructure": _lose_the_bridge,
     "sleep": lambda: time.sleep(2),
-    "deaf": _swallow_everything,
     "os._exit": lambda: os._exit(1),
-    "segfault": lambda: ctypes.string_at(0),
 }

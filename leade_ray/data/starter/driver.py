@@ -5,27 +5,28 @@ It gives way to nobody and changes lane without looking, so a campaign will find
 
 import math
 
-from leade_ray import Control
+from leade_ray.drivers.api import Control, Ego, NextStop, Observation, Task
 
 
 class MyDriver:
     version = "1"
 
-    def __init__(self, headway_s=1.5, standoff_m=3.0):
+    def __init__(self, headway_s: float = 1.5, standoff_m: float = 3.0) -> None:
         """The arguments are the campaign's `driver_options`."""
         self.headway_s = headway_s
         self.standoff_m = standoff_m
 
-    def reset(self, task):
+    def reset(self, task: Task) -> None:
         """Called as each scenario begins, with the vehicle, route, destination, map and weather."""
         self.route = task.route
         self.wheelbase_m = task.vehicle.wheelbase_m
         self.axle_m = task.vehicle.length_m / 2 - task.vehicle.rear_overhang_m  # from the centre to the rear axle
         self.delay_s = task.vehicle.actuator_delay_s
         self.braking_mps2 = min(2.5, 0.5 * task.environment.grip_mps2)
-        self.halted_at_m = self.stopping_at_m = None
+        self.halted_at_m: float | None = None
+        self.stopping_at_m: float | None = None
 
-    def step(self, observation):
+    def step(self, observation: Observation) -> Control:
         """Called ten times a simulated second. Returns a Control or a Trajectory."""
         ego, progress, lead, stop = observation.ego, observation.progress, observation.lead, observation.next_stop
         speed = ego.speed_mps
@@ -39,7 +40,7 @@ class MyDriver:
         # Pass debug={"gap_m": ...} as well to keep values with each finding.
         return Control(accel, self.steer(ego, progress.s_m))
 
-    def must_stop(self, stop, speed):
+    def must_stop(self, stop: NextStop, speed: float) -> bool:
         if stop.kind == "stop_sign":
             if speed < 0.05 and stop.distance_m < 3.0:
                 self.halted_at_m = stop.s_m
@@ -50,7 +51,7 @@ class MyDriver:
             self.stopping_at_m = stop.s_m
         return self.stopping_at_m == stop.s_m
 
-    def stop_within(self, room_m, speed):
+    def stop_within(self, room_m: float, speed: float) -> float:
         room_m -= speed * self.delay_s
         if room_m < 0.3:
             return -max(1.5, 4 * speed)
@@ -58,7 +59,7 @@ class MyDriver:
         urgency = min(1.0, needed / self.braking_mps2)
         return 4.0 * (1 - urgency) - needed * urgency
 
-    def steer(self, ego, s_m):
+    def steer(self, ego: Ego, s_m: float) -> float:
         """Pure pursuit: the arc that takes the rear axle through a point further along the route."""
         ahead_m = 0.9 * self.wheelbase_m + ego.speed_mps * (0.25 + 2.2 * self.delay_s)
         x, y = self.route.point_at(s_m - self.axle_m + ahead_m)

@@ -1,5 +1,6 @@
 """A driver whose decisions come from a Driver server."""
 
+import threading
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
@@ -10,6 +11,8 @@ from leade_ray.drivers.api import Control, Observation, Task, Trajectory
 from leade_ray.drivers.remote import messages
 from leade_ray.drivers.remote.connection import Connection, Endpoint
 from leade_ray.drivers.remote.messages import pb
+
+LONGEST_FAREWELL_S = 2.0
 
 
 class RemoteDriver:
@@ -39,8 +42,11 @@ class RemoteDriver:
         responses, self._responses = self._responses, None
         self._requests.put(None)
         if responses:
+            impatience = threading.Timer(LONGEST_FAREWELL_S, responses.cancel)
+            impatience.start()
             with suppress(grpc.RpcError):
                 next(responses, None)
+            impatience.cancel()
             responses.cancel()
 
     def close(self) -> None:
