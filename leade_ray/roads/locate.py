@@ -32,7 +32,7 @@ def _bucket(column: Ints, line: Ints, size: int) -> Ints:
 @inlined
 def nearby(cells: Ints, x_m: float, y_m: float) -> tuple[int, int]:
     """The stretch of `cells` that lists all the points within REACH_M, among others."""
-    bucket = _bucket(math.floor(x_m / CELL_M), math.floor(y_m / CELL_M), cells[0])  # type: ignore[arg-type]
+    bucket = _bucket(math.floor(x_m / CELL_M), math.floor(y_m / CELL_M), int(cells[0]))  # type: ignore[arg-type]
     return cells[1 + bucket], cells[2 + bucket]
 
 

@@ -70,7 +70,7 @@ def lay(atlas: Atlas, legs: Rows, path: Path, start: int, whole: bool) -> None:
             _append(atlas, path, point)
         here = knots[plan.count - 1]
         if changed != NOWHERE and (leg.side != 0 or i == len(legs) - 1):
-            ease_in(path, changed, jump_m, clamp(here.s_m - knots[changed].s_m, 4.0, 35.0))
+            shift(path, changed, jump_m, 0.0, 0.0, clamp(here.s_m - knots[changed].s_m, 4.0, 35.0))
         if i == len(legs) - 1:
             plan.goal_m = here.s_m
         elif leg.side != 0 and whole:
@@ -148,12 +148,6 @@ def set_speeds(path: Path) -> None:
         knot.speed_sq, knot.next_gate = ahead_sq, gate
         if knot.movement != NOWHERE and i > 0 and knots[i - 1].movement != knot.movement:
             gate = i
-
-
-@inner
-def ease_in(path: Path, first: int, offset_m: float, length_m: float) -> None:
-    """Bends the path so that it starts `offset_m` to the left at knot `first`, and is back after `length_m`."""
-    shift(path, first, offset_m, 0.0, 0.0, length_m)
 
 
 @inner

@@ -40,6 +40,10 @@ class Vehicle(Settings):
     actuator_delay_s: float = Field(0.15, ge=0, le=LONGEST_DELAY_S)
     sensor_range_m: float = Field(SENSOR_RANGE_M, ge=5, le=1000, description="On a clear day.")
     sensor_latency_s: float = Field(0.2, ge=0, le=LONGEST_DELAY_S)
+    careful_reaction_s: float = Field(
+        1.15, ge=0, le=10, description="Fault is judged against UN R157's careful driver."
+    )
+    careful_decel_mps2: float = Field(7.6, ge=1, le=12)
 
     @model_validator(mode="after")
     def _axles_fit(self) -> Self:

@@ -1,11 +1,14 @@
 """The state of everything that moves, and of whoever steers it."""
 
+import math
+
 from leade_ray.arrays import Row, record
-from leade_ray.compiled import inlined
+from leade_ray.compiled import inlined, inner
 from leade_ray.roads.path import Path, project
-from leade_ray.scenario.boxes import Box, reach_m
+from leade_ray.scenario.boxes import Box, corner, reach_m
 
 STILL_MPS = 0.1
+LONG_VEHICLE_M = 6.0
 
 BODY = record(
     x_m="f8", y_m="f8", cos="f8", sin="f8", heading_rad="f8", speed_mps="f8", accel_mps2="f8",
@@ -35,6 +38,32 @@ def seen_from(path: Path, other: Box) -> tuple[float, float, float, float, float
     cos, sin = path.knots[index].cos, path.knots[index].sin
     along, across = other.cos * cos + other.sin * sin, other.sin * cos - other.cos * sin
     return s_m, aside_m, reach_m(other, cos, sin), reach_m(other, -sin, cos), along, across
+
+
+@inner
+def outline_from(path: Path, other: Box) -> tuple[float, float, float, float]:
+    """The least and greatest distance along a path, then to its left, of a box's corners.
+
+    A box at an angle to a bend covers a different band from the one that its centre suggests.
+    """
+    near_m = right_m = math.inf
+    far_m = left_m = -math.inf
+    for index in range(4):
+        x, y = corner(other, index)
+        _, at_m, aside_m = project(path, path.plan.cursor, x, y)
+        near_m, far_m, right_m, left_m = (
+            min(near_m, at_m),
+            max(far_m, at_m),
+            min(right_m, aside_m),
+            max(left_m, aside_m),
+        )
+    return near_m, far_m, right_m, left_m
+
+
+@inlined
+def axle_ahead_m(body: Row) -> float:
+    """Both axles of a long vehicle keep to its path, or its ends would swing across the next lane."""
+    return 0.8 * body.half_length_m if 2 * body.half_length_m >= LONG_VEHICLE_M else 0.0
 
 
 @inlined

@@ -5,9 +5,9 @@ import math
 from leade_ray.arrays import Row, Rows
 from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import NOWHERE, Atlas, beside, change_room_m, norm, offsets_from
-from leade_ray.roads.path import Path, ease_in, lay_to_goal, set_speeds
+from leade_ray.roads.path import Path, lay_to_goal, set_speeds, shift
 from leade_ray.roads.routing import Router
-from leade_ray.sim.bodies import box_of, find_self, seen_from
+from leade_ray.sim.bodies import axle_ahead_m, box_of, find_self, seen_from
 
 SPEED_RESPONSE_S = 0.6
 SHORTEST_CHANGE_M = 10.0
@@ -101,7 +101,7 @@ def lane_beside(atlas: Atlas, path: Path, side: int, speed_mps: float, duration_
 def change_lane(atlas: Atlas, router: Router, path: Path, body: Row, mind: Row, landing: int, length_m: float) -> None:
     """Routes afresh from the next lane, and bends the new path to begin where the vehicle is."""
     lay_to_goal(atlas, router, path, landing, False, math.inf)
-    ease_in(path, 0, find_self(path, body, mind), length_m)
+    shift(path, 0, find_self(path, body, mind), 0.0, axle_ahead_m(body), length_m)
     set_speeds(path)
     find_self(path, body, mind)
 

@@ -7,8 +7,7 @@ from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import clamp, norm
 from leade_ray.roads.path import Path, knot_before, pose_along
 from leade_ray.scenario.vehicle import Chassis
-
-LONG_VEHICLE_M = 6.0
+from leade_ray.sim.bodies import axle_ahead_m
 
 
 @inlined
@@ -57,11 +56,10 @@ def drive_along(path: Path, body: Row, mind: Row, dt_s: float) -> None:
     mind.s_m += distance
     mind.covered_m += distance
     cursor = path.plan.cursor = knot_before(path, path.plan.cursor, mind.s_m)
-    if 2 * body.half_length_m < LONG_VEHICLE_M:
+    axle_m = axle_ahead_m(body)
+    if axle_m == 0:
         body.x_m, body.y_m, body.heading_rad, body.cos, body.sin = pose_along(path, cursor, mind.s_m)
         return
-    # Both axles of a long vehicle stay on the path, or its ends would swing across the next lane.
-    axle_m = 0.65 * body.half_length_m
     x0, y0, _, _, _ = pose_along(path, cursor, mind.s_m - axle_m)
     x1, y1, _, _, _ = pose_along(path, cursor, mind.s_m + axle_m)
     chord = norm(x1 - x0, y1 - y0)

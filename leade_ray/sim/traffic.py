@@ -8,6 +8,8 @@ from leade_ray.roads.atlas import LEFT, NOWHERE, RIGHT, Atlas, clamp, offsets_fr
 from leade_ray.roads.path import TAIL_M, Path, extend, set_speeds, shift
 from leade_ray.roads.routing import Router
 from leade_ray.scenario.batch import BRAKE, CHANGE_LEFT, CHANGE_RIGHT, IDLE, MAX_ACTIONS, STOP, SWERVE
+from leade_ray.scenario.boxes import Box, separation_m, to_local
+from leade_ray.sim.bodies import axle_ahead_m, box_of
 from leade_ray.sim.driving import (
     SHORTEST_CHANGE_M,
     SPEED_RESPONSE_S,
@@ -52,7 +54,21 @@ def decide(
     room_m = room_at_gates_m(atlas, path, bodies, me, mind, claims, view)
     if room_m < math.inf:
         accel = min(accel, stop_accel(body.speed_mps, room_m, 1.25 * plan.braking_mps2))
-    mind.wanted_mps2 = clamp(accel, -hardest, most)
+    mind.wanted_mps2 = -hardest if _about_to_touch(body, bodies[0]) else clamp(accel, -hardest, most)
+
+
+@inlined
+def _about_to_touch(body: Row, ego: Row) -> bool:
+    """For a corner that swings out of the path, as in a tight lane change: nobody creeps into the ego."""
+    ahead_m = 0.3 + 0.5 * max(0.0, body.speed_mps - ego.speed_mps * (ego.cos * body.cos + ego.sin * body.sin))
+    along_m, aside_m = to_local(box_of(body), ego.x_m, ego.y_m)
+    if not -ego.half_length_m < along_m < 20.0 or abs(aside_m) > 6.0:
+        return False
+    reach_m = body.half_length_m + ahead_m / 2
+    nose = Box(
+        body.x_m + reach_m * body.cos, body.y_m + reach_m * body.sin, body.cos, body.sin, ahead_m / 2, body.half_width_m
+    )
+    return separation_m(nose, box_of(ego)) < 0.05
 
 
 @inlined
@@ -121,7 +137,14 @@ def _swerve(atlas: Atlas, path: Path, body: Row, action: Row) -> bool:
     ramp_m = max(SHORTEST_CHANGE_M, body.speed_mps * math.sqrt(3.6 * abs(offset_m) / path.plan.lateral_mps2))
     hold_m = body.speed_mps * action.duration_s
     extend(atlas, path, 2 * ramp_m + hold_m)
-    shift(path, min(path.plan.cursor + 1, path.plan.count - 1), offset_m - path.plan.keep_m, ramp_m, hold_m, ramp_m)
+    shift(
+        path,
+        min(path.plan.cursor + 1 + int(axle_ahead_m(body)), path.plan.count - 1),
+        offset_m - path.plan.keep_m,
+        ramp_m,
+        hold_m,
+        ramp_m,
+    )
     set_speeds(path)
     return True
 

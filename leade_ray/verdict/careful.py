@@ -11,7 +11,7 @@ from leade_ray.scenario.batch import PEDESTRIAN
 from leade_ray.scenario.boxes import NO_CONTACT, Box, first_contact
 from leade_ray.scenario.environment import grip_mps2, sight_share
 from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
-from leade_ray.sim.bodies import seen_from
+from leade_ray.sim.bodies import outline_from, seen_from
 from leade_ray.sim.sensing import in_sight
 from leade_ray.verdict.course import Course
 from leade_ray.verdict.evidence import Run, box_at, speed_at
@@ -20,12 +20,12 @@ LOOK_BACK_STEPS = 150
 
 
 class Careful(NamedTuple):
-    """The defaults are UN R157's careful and competent driver."""
+    """What a careful and competent driver of the ego's vehicle can do."""
 
     sight_m: float
     turning_radius_m: float
-    reaction_s: float = 1.15
-    braking_mps2: float = 7.6
+    reaction_s: float
+    braking_mps2: float
 
 
 @inner
@@ -80,9 +80,10 @@ def relation(run: Run, course: Course, path: Path, other: int, step: int) -> tup
     """Another's gap ahead of the ego, its distance outside the ego's way, and its speeds along and towards that."""
     s_m = course.fixes[step].covered_m
     path.plan.cursor = knot_before(path, path.plan.cursor, s_m)
-    at_m, aside_m, half_long_m, half_wide_m, along, across = seen_from(path, box_at(run, other, step))
+    _, aside_m, _, _, along, across = seen_from(path, box_at(run, other, step))
+    near_m, _, right_m, left_m = outline_from(path, box_at(run, other, step))
     speed, ego = speed_at(run, other, step), run.actors[0]
-    gap_m, outside_m = at_m - half_long_m - s_m - ego.length_m / 2, abs(aside_m) - half_wide_m - ego.width_m / 2
+    gap_m, outside_m = near_m - s_m - ego.length_m / 2, max(right_m, -left_m) - ego.width_m / 2
     return gap_m, outside_m, along * speed, -across * math.copysign(speed, aside_m)
 
 
@@ -119,8 +120,8 @@ def braking_avoids(
     """
     brakes_s, decel = onset * STEP_S + careful.reaction_s, braking_mps2(run, careful)
     step = int(brakes_s * STEPS_PER_S)
-    if step >= last_step:
-        return False
+    if step >= last_step or course.fixes[last_step].covered_m - course.fixes[step].covered_m < 0.3:
+        return False  # too late, or it stood all the while
     speed, ego, fixes = speed_at(run, 0, step), box_at(run, 0, step), course.fixes
     s_m, was, their_mps = fixes[step].covered_m, box_at(run, other, step), speed_at(run, other, last_step)
     their_accel = clamp((their_mps - speed_at(run, other, last_step - 3)) / (3 * STEP_S), -9.0, 0.0)
@@ -143,6 +144,6 @@ def braking_avoids(
         if first_contact(ego, moved, was, box) != NO_CONTACT:
             return False
         ego, was = moved, box
-        if speed == 0 and (run.actors[other].type == PEDESTRIAN or now > last_step + (60 if oncoming else 30)):
+        if speed == 0 and now > last_step + (0 if run.actors[other].type == PEDESTRIAN else 60 if oncoming else 30):
             break
     return True

@@ -46,7 +46,7 @@ def trace_course(atlas: Atlas, run: Run, actor: int, route: Path, course: Course
     points, head = atlas.points, course.heads[0]
     head.crossing_count = 0
     point, movement, covered_m, sideways_m = NOWHERE, NOWHERE, 0.0, 0.0
-    was = box_at(run, actor, 0)
+    was, in_junction_at_m = box_at(run, actor, 0), -math.inf
     for step in range(run.steps):
         fix, row = course.fixes[step], actor * run.steps + step
         if step > 0 and run.motion.x_m[row] == was.x_m and run.motion.y_m[row] == was.y_m:
@@ -65,8 +65,11 @@ def trace_course(atlas: Atlas, run: Run, actor: int, route: Path, course: Course
                 if entered != NOWHERE and movement_at(atlas, entered) == chosen:
                     point, now = entered, chosen
                 into_m = atlas.lanes[points[point].lane].movement_m + points[point].dist_m
-                _add_crossing(course, now, covered_m - into_m - offsets_from(points, point, box.x_m, box.y_m)[0])
+                # Ways that merge overlap at their ends, so a match deep inside one is no news just after another.
+                if into_m < 6.0 or covered_m - in_junction_at_m > 10.0:
+                    _add_crossing(course, now, covered_m - into_m - offsets_from(points, point, box.x_m, box.y_m)[0])
             movement = now
+        in_junction_at_m = covered_m if movement != NOWHERE else in_junction_at_m
 
         fix.covered_m, fix.cos, fix.sin, fix.point, fix.wrong_side = covered_m, box.cos, box.sin, point, False
         fix.on_lane = point != NOWHERE and (

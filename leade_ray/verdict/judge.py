@@ -44,14 +44,17 @@ class _Bench(NamedTuple):
     bodies: Rows
 
 
-def judge(terrain: Terrain, traces: Traces, vehicle: Vehicle, careful: Careful | None = None) -> Verdicts:
+def judge(terrain: Terrain, traces: Traces, vehicle: Vehicle) -> Verdicts:
     scenes, steps = traces.batch.scenes, max(1, int(traces.runs["steps"].max(initial=0)))
     near_side = LEFT_TURN if terrain.left_hand_traffic else RIGHT_TURN
     bench = _Bench(
         new_itinerary(terrain.atlas, scenes["route_m"].max(initial=0.0)), new_course(steps, near_side),
         new_course(steps, near_side), new_paths(1, 700.0), rows(int(scenes["actor_count"].max(initial=1)), BODY),
     )  # fmt: skip
-    careful = careful or Careful(float(vehicle.sensor_range_m), vehicle.wheelbase_m / math.tan(vehicle.max_steer_rad))
+    radius_m = vehicle.wheelbase_m / math.tan(vehicle.max_steer_rad)
+    careful = Careful(
+        *map(float, (vehicle.sensor_range_m, radius_m, vehicle.careful_reaction_s, vehicle.careful_decel_mps2))
+    )
     verdicts, route_lanes = (
         rows(len(traces), VERDICT),
         np.empty(int(scenes["route_m"].sum() * 4) + 8 * len(traces), np.int32),

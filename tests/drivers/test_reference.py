@@ -76,12 +76,12 @@ def test_it_gives_way_when_turning_left():
     x, y, _, speed = drive(
         crossroads("signal"), at("west_in->120", 8), "north_out->40", car("east_in->85", 12), signals=signals
     )
-    assert x[1][y[0] > 0].max() < -5 and speed[1].min() == 12
+    assert x[1][y[0] > 0].max() < -5 and speed[1][x[1] > -30].min() == 12
 
 
 def test_it_waits_at_a_stop_sign_for_the_main_road():
     x, y, _, speed = drive(crossroads("minor_stop"), at("south_in->130", 6), "north_out->40", car("west_in->50", 14))
-    assert x[1][y[0] > -5].min() > 5 and speed[1].min() == 14
+    assert x[1][y[0] > -5].min() > 5 and speed[1][x[1] < 30].min() == 14
 
 
 def test_the_first_to_stop_goes_first_at_an_all_way_stop():

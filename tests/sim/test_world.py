@@ -126,18 +126,18 @@ def test_a_pedestrian_waits_while_the_road_has_green():
 
 
 def perceived(*others, steps=5, **environment):
-    """Others are (type, x, y, speed); the ego stands at the origin."""
+    """Others are (type, x, y, speed); they face the ego, which stands at the origin."""
     bodies = rows(1 + len(others), BODY)
     bodies.cos, bodies.half_length_m, bodies.half_width_m, bodies.present = 1.0, 2.2, 0.9, True
     for body, (kind, x, y, speed) in zip(bodies[1:], others, strict=True):
-        body.type, body.x_m, body.y_m, body.speed_mps = kind, x, y, speed
+        body.type, body.x_m, body.y_m, body.speed_mps, body.cos = kind, x, y, speed, -1.0
         body.half_length_m, body.half_width_m = {0: (2.2, 0.9), 1: (4.5, 1.25), 5: (0.25, 0.25)}[kind]
     scene = batch_of(straight(), at("right->10"), "right->50", environment=environment).scenes[0]
     sensor = new_sensor(len(bodies))
     reset_sensor(sensor, bodies, scene, VEHICLE.chassis)
     for step in range(steps):
         sense(sensor, bodies, step, VEHICLE.chassis)
-        bodies.x_m += bodies.speed_mps / 10
+        bodies.x_m -= bodies.speed_mps / 10
     return sensor.tracks[1:]
 
 
@@ -155,7 +155,7 @@ def test_a_truck_hides_a_pedestrian_but_a_car_does_not_hide_a_truck():
 
 def test_something_new_is_reported_late():
     # It comes into range at step 3; latency and confirmation add 0.2 s each.
-    car = (0, 124.7, 0, -10)
+    car = (0, 124.7, 0, 10)
     assert [perceived(car, steps=steps).present[0] for steps in (7, 8)] == [False, True]
     assert perceived(car, steps=9).x_m[0] == pytest.approx(124.7 - 8)
 

@@ -42,7 +42,7 @@ class Mover:
             line = np.array(self.way, complex)
         along = np.concatenate([[0], np.cumsum(np.abs(np.diff(line)))])
         tangent = np.interp(s + 0.3, along, line) - np.interp(s - 0.3, along, line)
-        tangent /= np.abs(tangent)
+        tangent = np.exp(1j * np.angle(tangent))
         aside = np.full(len(times), self.offset_m)
         for from_s, duration_s, metres in self.shifts:
             aside += metres * (1 - np.cos(np.pi * np.clip((times - from_s) / duration_s, 0, 1))) / 2

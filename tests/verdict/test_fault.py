@@ -113,7 +113,7 @@ CASES = {
         "cut in",
     ),
     "a cut-in outside braking distance": (
-        road(ego(15), ahead("car", 52, 5, shifts=[(1, 2, -3.5)], lane="left")),
+        road(ego(15), ahead("car", 49, 5, shifts=[(1, 2, -3.5)], lane="left")),
         "ego",
         HIT + "follow_lane/vehicle/change_right",
         "careful braking",
@@ -412,7 +412,7 @@ def test_a_scenario_is_filed_under_its_collision_though_speeding_came_first():
 
 
 def test_an_ego_fault_violation_outranks_a_collision_that_is_not_its_fault():
-    row = stage(straight(), ego(18), ahead("car", -60, 28))["scenarios"].to_pylist()[0]
+    row = stage(straight(), ego(18), ahead("car", -45, 26))["scenarios"].to_pylist()[0]
     assert (row["violation"], row["fault"], row["min_distance_m"]) == ("speeding", "ego", 0)
 
 

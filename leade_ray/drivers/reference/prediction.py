@@ -1,14 +1,11 @@
 """Prediction: where others are going, relative to the ego's path and through the junctions ahead."""
 
-import math
-
 from leade_ray.arrays import Row, Rows, record
 from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import NOWHERE, Atlas
 from leade_ray.roads.locate import follow
 from leade_ray.roads.path import Path, pose_along, project
-from leade_ray.scenario.boxes import corner
-from leade_ray.sim.bodies import box_of, seen_from
+from leade_ray.sim.bodies import box_of, outline_from, seen_from
 from leade_ray.sim.right_of_way import CLAIM_REACH_M, add_claim
 
 UNDECIDED_M = 7.0  # this far into a junction, the ways from one lane cannot yet be told apart
@@ -33,19 +30,7 @@ def forecast_motion(path: Path, ego: Row, track: Row, forecast: Row, horizon_m: 
     forecast.right_m, forecast.left_m = aside_m - half_wide_m, aside_m + half_wide_m
     forecast.along_mps, forecast.leftward_mps = along * track.speed_mps, across * track.speed_mps
     if abs(aside_m) - half_wide_m < 4.0 and abs(across) > 0.12:
-        _trace_outline(path, track, forecast)
-
-
-@inner
-def _trace_outline(path: Path, track: Row, forecast: Row) -> None:
-    """A box at an angle to a bend covers a different band from the one that its centre suggests."""
-    forecast.near_m = forecast.right_m = math.inf
-    forecast.far_m = forecast.left_m = -math.inf
-    for index in range(4):
-        x, y = corner(box_of(track), index)
-        _, at_m, aside_m = project(path, path.plan.cursor, x, y)
-        forecast.near_m, forecast.far_m = min(forecast.near_m, at_m), max(forecast.far_m, at_m)
-        forecast.right_m, forecast.left_m = min(forecast.right_m, aside_m), max(forecast.left_m, aside_m)
+        forecast.near_m, forecast.far_m, forecast.right_m, forecast.left_m = outline_from(path, box_of(track))
 
 
 @inner
