@@ -63,9 +63,13 @@ def campaign(args: argparse.Namespace, driver: str, budget: int) -> tuple[float,
             out=f"{folder}/store", address="local", progress=mark,
         )  # fmt: skip
         (first, began_s), (last, ended_s) = marks[0], marks[-1]
-        counts = store.query(f"SELECT count(*) FILTER (scenario_id >= {first} AND scenario_id < {last}), count(*) FROM traces")
+        counts = store.query(
+            f"SELECT count(*) FILTER (scenario_id >= {first} AND scenario_id < {last}), count(*) FROM traces"
+        )
         timed, stored = (column[0].as_py() for column in counts.columns)
-        size = sum(file.stat().st_size for name in ("traces", "controls") for file in Path(folder, "store", name).iterdir())
+        size = sum(
+            file.stat().st_size for name in ("traces", "controls") for file in Path(folder, "store", name).iterdir()
+        )
     return timed / (ended_s - began_s), (last - first) / (ended_s - began_s), size / stored
 
 
@@ -80,7 +84,9 @@ def main() -> None:
         ratio = f"{figures[0] / peer[0]:.1f}x" if peer else ""
         print(f"| {name} | {figures[0]:,.0f} | {figures[1]:,.0f} | {ratio} | {target} |", flush=True)
 
-    print("| What | Agent-steps per CPU-second | Scenarios per CPU-second | Against libsumo | Target |\n|---|---|---|---|---|")
+    print(
+        "| What | Agent-steps per CPU-second | Scenarios per CPU-second | Against libsumo | Target |\n|---|---|---|---|---|"
+    )
     show("libsumo, its own ego", own := libsumo(args, "sumo"))
     show("libsumo, a Python ego", scripted := libsumo(args, "python"))
     show("Simulation alone, `idm`", simulation_alone(args, "idm"), own, "50x")

@@ -37,7 +37,7 @@ class Simulation:
 def simulate(
     scenario: str | os.PathLike[str], campaign: str | os.PathLike[str] | None = None, **options: Any
 ) -> Simulation:
-    """`campaign` and `options` are as for `run`, and give the driver and vehicle. Only the option `out` is stored to."""
+    """`campaign` and `options` are as for `run`, except that a campaign file's `out` is not used."""
     path = Path(scenario)
     concrete, settings = read_scenario(path), load_settings(campaign, **options)
     map_is_given = options.get("map") or (concrete.map is None and "map" in settings.model_fields_set)
@@ -51,7 +51,8 @@ def simulate(
         "driver": spec.identity(),
     }
     stored = settings.stored() | {"map": str(map_path), "requirements": [], "budget": 1}
-    manifest = new_manifest(identity, stored, []) | {"map_name": terrain.network.name, "unhosted": {}}
+    manifest = new_manifest(identity, stored, [])
+    manifest |= {"map_name": terrain.network.name, "unhosted": {}}
 
     with closing(spec.open(terrain, 0)) as rig:
         traces = rig.run(batch)

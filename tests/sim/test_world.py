@@ -183,7 +183,7 @@ def test_generated_traffic_moves_as_vehicles_can(town_runs):
         x, y, heading, speed = (values[one.batch.actors.type < PEDESTRIAN] for values in motion_of(one))
         moved = np.diff(x + 1j * y)
         assert np.abs(np.abs(moved) - (speed[:, 1:] + speed[:, :-1]) / 20).max() < 0.25, index
-        assert -8.2 < np.diff(speed).min() * 10 and np.diff(speed).max() * 10 < 3.2, index
+        assert np.diff(speed).min() * 10 > -8.2 and np.diff(speed).max() * 10 < 3.2, index
         turned = np.angle(np.exp(1j * np.diff(heading)))
         assert (np.abs(turned) <= 0.35 * np.abs(moved) + 0.02).all(), index
         assert speed.max() < 70 / 3.6 + 0.3, index
