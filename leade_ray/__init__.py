@@ -10,11 +10,20 @@ _HOMES = {
     "Control": "leade_ray.drivers.api",
     "InfrastructureError": "leade_ray.errors",
     "InputError": "leade_ray.errors",
+    "Trace": "leade_ray.verdict.view",
     "Trajectory": "leade_ray.drivers.api",
+    "Violation": "leade_ray.verdict.view",
+    "blame_module": "leade_ray.analysis.blame",
+    "findings": "leade_ray.analysis.findings",
+    "judge": "leade_ray.analysis.rejudge",
     "load_map": "leade_ray.roads.load",
+    "minimise": "leade_ray.analysis.minimise",
     "open_store": "leade_ray.storage.store",
+    "regress": "leade_ray.analysis.regress",
+    "replay": "leade_ray.analysis.replay",
     "run": "leade_ray.campaign.run",
     "simulate": "leade_ray.campaign.single",
+    "triage": "leade_ray.analysis.known",
 }
 __all__ = list(_HOMES)
 

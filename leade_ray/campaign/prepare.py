@@ -13,6 +13,7 @@ from leade_ray.scenario.requirement import Requirement
 from leade_ray.search.plan import SearchPlan
 from leade_ray.storage.manifest import digest, new_manifest
 from leade_ray.storage.tables import Recorder
+from leade_ray.verdict.custom import Oracles
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Campaign:
     spec: RigSpec
     plan: SearchPlan
     manifest: dict[str, Any]
+    oracles: Oracles | None = None
 
     def recorder(self) -> Recorder:
         return Recorder(
@@ -32,12 +34,14 @@ class Campaign:
             self.manifest["campaign_id"],
             self.settings.vehicle,
             self.settings.search.needs_feedback,
+            self.oracles,
         )
 
 
 def prepare(settings: CampaignSettings) -> Campaign:
     map_path = map_file(settings.map)
     requirements = load_requirements(settings.requirements, settings.accept_unread)
+    oracles = Oracles(settings.oracles)
     spec = rig_spec(settings.driver, settings.driver_options, settings.vehicle)
     terrain = Terrain(load_map(map_path))
     plan = SearchPlan(terrain, requirements, settings.search, settings.seed, settings.vehicle)
@@ -50,8 +54,9 @@ def prepare(settings: CampaignSettings) -> Campaign:
         "driver": spec.identity(),
         "search": settings.search.model_dump(mode="json"),
         "seed": settings.seed,
+        **({"oracles": oracles.identity()} if oracles else {}),
     }
     stored_requirements = [item.model_dump(mode="json", exclude_defaults=True) for item in requirements]
     manifest = new_manifest(identity, settings.stored(), stored_requirements)
     manifest |= {"map_name": terrain.network.name, "unhosted": dict(plan.unhosted)}
-    return Campaign(settings, map_path, terrain, requirements, spec, plan, manifest)
+    return Campaign(settings, map_path, terrain, requirements, spec, plan, manifest, oracles)

@@ -69,6 +69,7 @@ class CampaignSettings(Settings):
     accept_unread: bool = False
     driver: Any = "reference"
     driver_options: dict[str, Any] = Field(default_factory=dict)
+    oracles: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = Field((), description="FILE.py or FILE.py:name.")
     vehicle: Vehicle = Vehicle.model_validate({})
     search: SearchSettings = SearchSettings.model_validate({})
     seed: int = Field(0, ge=0, lt=2**63)
@@ -133,7 +134,9 @@ def _rooted(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
         is_path = path and isinstance(path, str | os.PathLike) and "://" not in str(path)
         return str(folder / os.path.expanduser(path)) if is_path else path  # noqa: PTH111
 
-    paths: dict[str, Any] = {key: rooted(fields[key]) for key in ("map", "requirements", "out") if key in fields}
+    paths: dict[str, Any] = {
+        key: rooted(fields[key]) for key in ("map", "requirements", "oracles", "out") if key in fields
+    }
     if isinstance(driver := fields.get("driver"), str) and ".py:" in driver:
         paths["driver"] = rooted(driver)
     return fields | paths

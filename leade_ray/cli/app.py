@@ -4,7 +4,22 @@ import sys
 
 import typer
 
-from leade_ray.cli import compare, init, map, query, requirements, run, serve, simulate, status
+from leade_ray.cli import (
+    compare,
+    findings,
+    init,
+    judge,
+    map,
+    minimise,
+    query,
+    regress,
+    replay,
+    requirements,
+    run,
+    serve,
+    simulate,
+    status,
+)
 from leade_ray.errors import InfrastructureError, InputError
 
 app = typer.Typer(
@@ -21,6 +36,11 @@ for command in (
     requirements.requirements,
     simulate.simulate,
     status.status,
+    findings.findings,
+    replay.replay,
+    minimise.minimise,
+    regress.regress,
+    judge.judge,
     query.query,
     compare.compare,
     serve.serve,

@@ -19,6 +19,7 @@ from leade_ray.scenario.trace import ENDING_NAMES, STEPS_PER_S, Status, Traces
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.storage.columns import ActorColumns, coded, listed, named
 from leade_ray.storage.schemas import ACTOR, SCENE_REALS, SCHEMAS
+from leade_ray.verdict.custom import Breach, Oracles
 from leade_ray.verdict.feedback import feedback_of
 from leade_ray.verdict.judge import Verdicts, judge
 from leade_ray.verdict.outcome import FEEDBACK, OUTCOME
@@ -85,8 +86,9 @@ class Recorder:
         campaign_id: str,
         vehicle: Vehicle,
         with_feedback: bool = False,
+        oracles: Oracles | None = None,
     ) -> None:
-        self._with_feedback = with_feedback
+        self._with_feedback, self._oracles = with_feedback, oracles
         self._terrain, self._campaign_id, self._vehicle = terrain, campaign_id, vehicle
         self._labels = pa.array([requirement.label for requirement in requirements], pa.string())
         asked = [requirement.criteria or Criteria() for requirement in requirements] + [Criteria()]
@@ -103,6 +105,10 @@ class Recorder:
     def record(self, batch: ScenarioBatch, traces: Traces) -> dict[str, pa.Table]:
         verdicts = judge(self._terrain, traces, self._vehicle)
         actors, events = self._columns.encode(batch), self._events(batch, verdicts.events)
+        if self._oracles:
+            events = _with_breaches(
+                events, verdicts, self._oracles.apply(self._terrain, traces, self._labels.to_pylist())
+            )
         ids, counts, steps = batch.ids, batch.scenes["actor_count"], traces.runs["steps"]
         index = {"scenario_id": np.empty(len(traces.motion.x_m), np.int64)}
         index |= {"actor": np.empty(len(traces.motion.x_m), np.int32), "t_s": np.empty(len(traces.motion.x_m))}
@@ -209,6 +215,27 @@ class Recorder:
             "detail": pc.coalesce(lanes, pa.array(details, pa.string())),
             "value": _nullable(events["a"], (kind != NEAR_MISS) & (kind != HARSH_BRAKING)),
         }
+
+
+def _with_breaches(events: dict[str, Any], verdicts: Verdicts, breaches: list[Breach]) -> dict[str, Any]:
+    """Adds the user's violations to the events, and files a scenario under one where it comes first."""
+    found, known = np.asarray(verdicts.rows), np.asarray(verdicts.events)
+    filed_s = np.append(known["t_s"], np.inf)[found["event"]]
+    for row, breach in enumerate(breaches, len(known)):
+        verdict, fault = found[breach.scenario], FAULTS.index(breach.fault)
+        is_own_collision = (verdict["violation"], verdict["fault"]) == (COLLISION, EGO_FAULT)
+        filed = verdict["fault"] != EGO_FAULT, filed_s[breach.scenario]
+        if not is_own_collision and (fault != EGO_FAULT, breach.t_s) < filed:
+            verdict["event"], verdict["violation"], verdict["fault"] = row, len(VIOLATIONS), fault
+            filed_s[breach.scenario] = breach.t_s
+    places = np.array([*known["scenario"].tolist(), *(breach.scenario for breach in breaches)], np.int64)
+    order = np.argsort(places, kind="stable")
+    found["event"] = np.append(np.argsort(order), NONE)[found["event"]]
+    merged = {"scenario_id": found["scenario_id"][places[order]]}
+    for name in events.keys() - merged.keys():
+        added = pa.array([getattr(breach, name, None) for breach in breaches], events[name].type)
+        merged[name] = pa.concat_arrays([events[name], added]).take(order)
+    return merged
 
 
 def _notes(traces: Traces, findings: Ints) -> dict[str, Any]:
