@@ -1,6 +1,7 @@
 """Which lane a pose is on."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -25,14 +26,14 @@ def index_points(points: Rows) -> Ints:
 
 
 @inlined
-def _bucket(column: Ints, line: Ints, size: int) -> Ints:
+def _bucket(column: Any, line: Any, size: int) -> Any:
     return ((column * 73856093) ^ (line * 19349663)) & (size - 1)
 
 
 @inlined
 def nearby(cells: Ints, x_m: float, y_m: float) -> tuple[int, int]:
     """The stretch of `cells` that lists all the points within REACH_M, among others."""
-    bucket = _bucket(math.floor(x_m / CELL_M), math.floor(y_m / CELL_M), int(cells[0]))  # type: ignore[arg-type]
+    bucket = _bucket(math.floor(x_m / CELL_M), math.floor(y_m / CELL_M), int(cells[0]))
     return cells[1 + bucket], cells[2 + bucket]
 
 

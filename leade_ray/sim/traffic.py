@@ -151,7 +151,7 @@ def _swerve(atlas: Atlas, path: Path, body: Row, action: Row) -> bool:
 
 @inner
 def _will_change(actions: Rows, first: int) -> bool:
-    for index in range(first, MAX_ACTIONS):  # noqa: SIM110 - numba has no generator expressions
+    for index in range(first, MAX_ACTIONS):
         if actions[index].kind == CHANGE_LEFT or actions[index].kind == CHANGE_RIGHT:
             return True
     return False

@@ -91,7 +91,7 @@ def relation(run: Run, course: Course, path: Path, other: int, step: int) -> tup
 def first_warning(
     run: Run, course: Course, path: Path, other: int, last_step: int, careful: Careful, bodies: Rows
 ) -> int:
-    """The first step at which the other was in sight, of those in which it was in the ego's way or bound to enter it."""
+    """The first step at which the other was both in sight and in the ego's way, or bound to enter it."""
     onset = last_step
     for step in range(last_step, max(0, last_step - LOOK_BACK_STEPS) - 1, -1):
         _, outside_m, along_mps, towards_mps = relation(run, course, path, other, step)
