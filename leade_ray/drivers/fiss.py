@@ -10,12 +10,13 @@ from typing import Any
 import fiss_planner as fp
 import numpy as np
 
-from leade_ray.drivers.api import Ego, NextStop, Observation, Obstacle, Progress, Task, Trajectory
+from leade_ray.drivers.api import Control, Ego, NextStop, Observation, Obstacle, Progress, Task, Trajectory
 from leade_ray.roads.model import Lane, RoadNetwork, TrafficControl
 
 RUN_OUT_M = 80.0  # the planner stops where its route ends, and knows no destination
 SPACING_M = 1.0
-IN_LANE_M, RETURN_S, OVERSHOOT_M = 1.0, 5.0, 2.0
+IN_LANE_M, RETURN_S = 1.0, 5.0
+OVERSHOOT_M, OFF_ROUTE_M, PULLING_UP_MPS2 = 2.0, 12.0, 3.0
 SAME_LINE_M, SAME_ARM_M = 4.0, 15.0
 STOPPING_MPS2 = {"yellow": 3.0, "red": 6.0}
 ON_FOOT_OR_FIXED = ("pedestrian", "obstacle")
@@ -41,20 +42,20 @@ class FissDriver:
         self._planner.set_map(self._map, [self._ids[name] for name in _route(task)])
         for line in range(len(self._lines)):
             self._planner.set_stop_line_active(line, False)
-        self._task = task
+        self._task, self._is_lost = task, False
         self._held_at_m = self._halted_at_m = math.nan
         self._active: list[int] = []
 
-    def step(self, observation: Observation) -> Trajectory:
+    def step(self, observation: Observation) -> Control | Trajectory:
         ego, progress, now_s = observation.ego, observation.progress, observation.t_s
-        is_past = progress.remaining_m < -OVERSHOOT_M  # driving on, it would leave the route and meet unknown lights
-        if is_past and ego.speed_mps < 0.5:
-            return Trajectory([], [], [], exact=True, debug={"mode": "passed_destination"})
+        self._is_lost |= progress.remaining_m < -OVERSHOOT_M or abs(progress.offset_m) > OFF_ROUTE_M
+        if self._is_lost:  # driving on, it would meet lights that nobody tells it of
+            return Control(-PULLING_UP_MPS2, ego.steer_rad, debug={"mode": "missed_destination"})
         self._switch_stop_lines(observation.next_stop, ego)
         curvature = math.tan(ego.steer_rad) / self._task.vehicle.wheelbase_m
         state = fp.EgoState(ego.x_m, ego.y_m, ego.heading_rad, ego.speed_mps, ego.accel_mps2, curvature)
         obstacles = [self._predicted(obstacle) for obstacle in observation.obstacles]
-        output = self._planner.step(now_s, state, obstacles, 0.0 if is_past else self._desired_mps(progress))
+        output = self._planner.step(now_s, state, obstacles, self._desired_mps(progress))
         plan = output.trajectory
         mode = next((name for name in ("emergency", "fallback", "degraded") if getattr(output, name)), None)
         debug = {"mode": mode, "blocked_by": output.stats.blocking_id} if mode else None

@@ -12,7 +12,7 @@ from leade_ray import Control, InfrastructureError, Trajectory
 from leade_ray.data.starter.driver import MyDriver
 from leade_ray.scenario.trace import ARRIVED
 from leade_ray.verdict.judge import judge
-from tests.rigs.helpers import SAMPLES, STARTER, VEHICLE, alone, run, run_here, sampled, statuses
+from tests.rigs.helpers import ROOT, SAMPLES, STARTER, VEHICLE, alone, run, run_here, sampled, statuses
 
 
 def watched(batch, **settings):
@@ -110,6 +110,12 @@ def test_the_starter_keeps_the_rules_when_alone(terrain):
     traces = run(STARTER, batch)
     assert set(traces.runs.ending) == {ARRIVED}
     assert set(judge(terrain, traces, VEHICLE).rows.violation) == {0}
+
+
+def test_the_driver_in_the_docs_drives(batch, tmp_path):
+    example = (ROOT / "docs" / "drivers.md").read_text().split("```python")[1].split("```")[0]
+    (tmp_path / "cruiser.py").write_text(example)
+    assert set(run(f"{tmp_path}/cruiser.py:Cruiser", alone(batch)).runs.ending) == {ARRIVED}
 
 
 def test_a_control_acts_after_the_delay_and_within_limits(batch):
