@@ -75,17 +75,17 @@ class Clock:
 
     def __init__(self, store: Path) -> None:
         self._path = store.with_name(f"{store.name}.clock.csv")
-        if not store.exists() and self._path.exists():
-            self._path.unlink()
+        if self._path.exists():  # a kill may have cut its last line short, or the user removed the store
+            os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1 if store.exists() else 0)
         self.used_s = float(self.read()[-1, 0])
         self._first_results_s: float | None = None
         self._scenarios = -1
 
     def read(self) -> Floats:
-        """Rows of seconds and scenarios. A line that a kill cut short has no line end, and is left out."""
-        text = self._path.read_text(encoding="utf-8") if self._path.exists() else ""
+        """Rows of seconds and scenarios."""
         try:
-            return np.array([(0, 0), *(line.split(",") for line in text.split("\n")[:-1])], float)
+            lines = self._path.read_text(encoding="utf-8").split() if self._path.exists() else []
+            return np.array([(0, 0), *(line.split(",") for line in lines)], float)
         except ValueError:
             raise InputError(f"{self._path}: expected lines of seconds,scenarios") from None
 

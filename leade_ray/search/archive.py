@@ -1,16 +1,24 @@
-"""What all islands share: the violation types found so far."""
+"""What all islands share: how often each violation type has been found, and how often nearly."""
+
+from collections import Counter
+
+import numpy as np
 
 from leade_ray.arrays import Rows
 from leade_ray.search.plan import SearchPlan
 
+CLOSE_M = 1.5
+
 
 class Archive:
-    """Its size is bounded by the number of violation types, whatever the budget."""
+    """Counts of scenarios by type code. Its size is bounded by the number of types, whatever the budget."""
 
     def __init__(self, plan: SearchPlan) -> None:
-        self.found: dict[int, int] = {}  # type code -> scenarios
+        self.found: Counter[int] = Counter()  # the ego's fault
+        self.approached: Counter[int] = Counter()  # came within CLOSE_M of being that collision, or was
 
     def fold(self, outcomes: Rows) -> None:
-        findings = outcomes["finding"]
-        for code in findings[(findings >= 0) & (outcomes["status"] == 0)].tolist():
-            self.found[code] = self.found.get(code, 0) + 1
+        plain = np.asarray(outcomes)
+        findings, ran = plain["finding"], plain["status"] == 0
+        self.found.update(findings[ran & (findings >= 0)].tolist())
+        self.approached.update(plain["nearest_type"][ran & (plain["min_distance_m"] < CLOSE_M)].tolist())

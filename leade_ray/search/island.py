@@ -10,11 +10,13 @@ from leade_ray.search.baselines.behavexplor import BehavExplor
 from leade_ray.search.baselines.mosat import Mosat
 from leade_ray.search.leade import Leade
 from leade_ray.search.plan import SearchPlan
+from leade_ray.search.published import PublishedLeade
 from leade_ray.search.searcher import RandomSearch, Searcher
 from leade_ray.search.space import Space
 
 SEARCHERS: dict[str, type[Searcher]] = {
     "leade": Leade,
+    "leade-published": PublishedLeade,
     "random": RandomSearch,
     "av-fuzzer": AvFuzzer,
     "mosat": Mosat,
@@ -32,7 +34,7 @@ class Island:
             kind(Space(plan, plan.requirement_of(number)), plan.settings, [plan.seed, number])
             for number in self._numbers
         ]
-        self._turn = 0
+        self._owed = np.zeros(len(self.searchers))
         self._out: list[tuple[int, int]] = []  # searcher and count, in the order of the block that is out
 
     def advance(self, block: int, outcomes: Rows | None, archive: Archive) -> ScenarioBatch:
@@ -57,8 +59,13 @@ class Island:
             start += count
 
     def _shares(self) -> list[tuple[int, int]]:
-        """An even split. Populations take turns when the block is too small for all of them."""
-        size, total = self._plan.block_size, len(self.searchers)
-        served = max(1, min(total, size // min(SMALLEST_GENERATION, self._plan.settings.offspring)))
-        first, self._turn = self._turn, (self._turn + served) % total
-        return [((first + i) % total, size // served + (i < size % served)) for i in range(served)]
+        """Splits a block by appetite, and evenly until all have run. A share too small to breed is saved up."""
+        size, smallest = self._plan.block_size, min(SMALLEST_GENERATION, self._plan.settings.offspring)
+        has_all_run = all(searcher.is_initialized for searcher in self.searchers)
+        appetites = np.array([searcher.appetite if has_all_run else 1.0 for searcher in self.searchers])
+        self._owed += size * appetites / appetites.sum()
+        served = np.argsort(-self._owed, kind="stable")[: max(1, size // smallest)]
+        served = served[self._owed[served] >= min(2 * smallest, self._owed.max() / 2)]
+        counts = np.diff(np.rint(self._owed[served].cumsum() * (size / self._owed[served].sum())), prepend=0)
+        self._owed[served] -= counts
+        return [(index, int(count)) for index, count in zip(served.tolist(), counts.tolist(), strict=True) if count]

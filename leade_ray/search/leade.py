@@ -1,117 +1,108 @@
-"""LEADE: a multi-objective GA whose crossover and mutation are gated by fitness, with a random elite size."""
+"""`leade`: the gated GA, steered towards violation types that no island has found yet."""
 
+import math
 from typing import Any
 
 import numpy as np
-from pymoo.core.crossover import Crossover
-from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
-from pymoo.operators.selection.rnd import RandomSelection
-from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
 from leade_ray.arrays import Floats
-from leade_ray.scenario import genes
 from leade_ray.scenario.batch import NONE
-from leade_ray.search.distance import mean_distances, remember
-from leade_ray.search.searcher import Brood, Searcher
-from leade_ray.search.space import Space, genomes_of, newcomers, population, reflected
+from leade_ray.search.archive import Archive
+from leade_ray.search.gated import GatedSearcher
+from leade_ray.search.operators import (
+    EncounterCrossover,
+    EncounterMutation,
+    FittestSurvival,
+    ProportionalSelection,
+    harsh,
+)
+from leade_ray.search.searcher import Brood
+from leade_ray.search.space import Space, population
 
-SLOPE = 0.6  # k1 and k2 of the paper; k3 and k4 are 1
-MEMORY = 16
-CANDIDATES_PER_SEED = 3
-SMALL_STEP = 0.08
-
-
-def crossover_scores(fitness: Floats) -> Floats:
-    """PC, of a pair whose fitter member has this fitness."""
-    span = fitness.mean() - fitness.min()
-    return np.minimum(SLOPE * (fitness - fitness.min()) / span, 1) if span > 1e-12 else np.ones(len(fitness))
-
-
-def mutation_scores(fitness: Floats) -> Floats:
-    """PM."""
-    return crossover_scores(-fitness)
-
-
-class ChromosomeCrossover(Crossover):
-    """The first parent's critical participant takes the tail of the same participant in the second."""
-
-    def __init__(self) -> None:
-        super().__init__(2, 1, prob=1.0)
-
-    def _do(self, problem: Space, X: Floats, *, focus: Any, random_state: Any, **_: Any) -> Floats:
-        cut = (
-            genes.SCENE_GENES
-            + (focus - 1) * genes.ACTOR_GENES
-            + random_state.integers(genes.CHOICE, genes.ACTOR_GENES, len(focus))
-        )
-        taken = (problem.owner == focus[:, None]) & (np.arange(problem.n_var) >= cut[:, None])
-        return np.where(taken, X[1], X[0])[None]
+MAX_NICHES = 48
+GAP_SCALE_M, TTC_SCALE_S = 0.25, 0.6
+# The counts at which promise has halved: of findings, of close approaches, and of a member's own children.
+FOUND_HALF, APPROACHED_HALF, TRIES_HALF = 4, 30, 24
+NO_CONTACT_SHARE, FOUND_SHARE = 0.5, 0.2
+FRESH_APPETITE = 0.2  # the promise of a fresh scenario, against the sum of the survivors'
+POWER = 1.0
+LEAST_PROMISE = 1e-9
 
 
-class AdaptiveMutation(Mutation):
-    """Small steps for the scene and the critical participant, and genes drawn anew for the others."""
-
-    def _do(self, problem: Space, X: Floats, *, focus: Any, random_state: Any, **_: Any) -> Floats:
-        is_kept = (problem.owner == focus[:, None]) | (problem.owner == 0)
-        chance, fresh = random_state.random((2, *X.shape))
-        stepped = reflected(X + SMALL_STEP * random_state.standard_normal(X.shape) * ~problem.is_categorical)
-        return np.where(chance < 0.5, np.where(is_kept, stepped, fresh), X)
+def closeness(gap_m: float, ttc_s: float) -> float:
+    """From 1 for a contact down to 0. A measure that does not apply is NaN."""
+    by_gap = math.exp(-gap_m / GAP_SCALE_M) if gap_m >= 0 else 0.0
+    return (by_gap + (math.exp(-ttc_s / TTC_SCALE_S) if ttc_s >= 0 else 0.0)) / 2
 
 
-class Leade(Searcher):
-    selection, crossover, mutation = RandomSelection(), ChromosomeCrossover(), AdaptiveMutation()
-    survival = RankAndCrowding()
-    _violations: Floats | None = None
-    _history: Any = None
-    _stalled = 0
+def promise(member: Any, archive: Archive) -> float:
+    """How likely a member's children are to be of a new type, relative to those of a collision just discovered."""
+    found = archive.found.get(member.code, 0)
+    if member.is_finding:  # a rare type borders on others, not yet found
+        worth = (1.0 if member.closeness == 1 else NO_CONTACT_SHARE) / (1 + found / FOUND_HALF)
+    else:
+        worth = member.closeness * (FOUND_SHARE if found else 1.0)
+        worth /= 1 + archive.approached.get(member.code, 0) / APPROACHED_HALF
+    return worth / (1 + member.tries / TRIES_HALF) + LEAST_PROMISE
+
+
+class Leade(GatedSearcher):
+    """Keeps the closest scenario of each type that it has come near. The k most promising of those are parents."""
+
+    selection, crossover, mutation = ProportionalSelection(), EncounterCrossover(), EncounterMutation()
+    survival = FittestSurvival()
+
+    def _setup(self, problem: Space, **_: Any) -> None:
+        self._niches: dict[int, Any] = {}
+        self._without = self.settings.without
+
+    def seeds(self, uniform: Floats) -> Floats:
+        return uniform if "harsh-seeds" in self._without else harsh(self.problem, uniform)
 
     def learn(self, members: Population) -> None:
-        places, outcomes = self.problem.places(self.batch)[self.ran], self.outcomes
-        for member, outcome, place in zip(members, outcomes, places, strict=True):
-            member.outcome, member.places = outcome, place
-        self._history = remember(self._history, places, MEMORY)
-        if (is_finding := outcomes["finding"] >= 0).any():
-            self._violations = remember(self._violations, places[is_finding], MEMORY)
-        pool = population([*self.pop, *members])
-        rows, places = np.array([m.outcome for m in pool]), np.array([m.places for m in pool])
-        is_excused = (rows["violation"] != 0) & (rows["finding"] < 0)
-        gap_m = np.where(is_excused, 100, np.fmin(np.nan_to_num(rows["min_distance_m"], nan=100), 100))
-        short_m = np.where((rows["finding"] >= 0) & (gap_m > 0), rows["destination_distance_m"], 0)
-        diversity_m = mean_distances(places, places if self._violations is None else self._violations)
-        objectives = np.column_stack([gap_m, -short_m, -diversity_m])
-        scaled = (objectives.max(axis=0) - objectives) / np.maximum(np.ptp(objectives, axis=0), 1e-9)
-        for member, values, fitness in zip(pool, objectives, scaled.mean(axis=1).tolist(), strict=True):
-            member.F, member.fitness = values, fitness
-        self.elite_k = int(self.random_state.integers(self.settings.elite[0], self.settings.elite[1] + 1))
-        self.pop = self.survival.do(self.problem, pool, n_survive=self.elite_k, random_state=self.random_state)
-        has_progressed = max(member.scenario_id for member in self.pop) >= members[0].scenario_id
-        self._stalled = 0 if has_progressed else self._stalled + 1
+        super().learn(members)
+        self._promise = sum(member.fitness for member in self.pop)
+        if "allocation" not in self._without:
+            self.appetite = (self._promise + FRESH_APPETITE) ** POWER
+
+    def contenders(self, members: Population, places: Floats) -> Population:
+        columns = (self.outcomes[name].tolist() for name in ("finding", "nearest_type", "min_distance_m", "min_ttc_s"))
+        for member, finding, nearest, gap_m, ttc_s in zip(members, *columns, strict=True):
+            member.is_finding, member.tries = finding >= 0, 0
+            member.code = finding if member.is_finding else nearest
+            member.closeness = closeness(gap_m, ttc_s) if member.is_finding or "near-misses" not in self._without else 0
+            niche = member.scenario_id if "niches" in self._without else member.code
+            holder = self._niches.get(niche)
+            # The latest finding of a type takes over, so that the niche wanders through that type's region.
+            if holder is None or member.is_finding or (not holder.is_finding and member.closeness >= holder.closeness):
+                self._niches[niche] = member
+        for member in self._niches.values():
+            member.fitness = promise(member, self.shared)
+        if len(self._niches) > MAX_NICHES:
+            self._niches = dict(sorted(self._niches.items(), key=lambda item: -item[1].fitness)[:MAX_NICHES])
+        return population(list(self._niches.values()))
 
     def breed(self, count: int) -> Brood:
-        if 0 < self.settings.stagnation <= self._stalled:
-            return self._reseed(count)
-        space, rng, elite = self.problem, self.random_state, self.pop
-        fitness = np.array([member.fitness for member in elite])
-        pairs = self.selection.do(space, elite, count, 2, to_pop=False, random_state=rng)
-        focus = np.array([member.outcome["nearest_actor"] for member in elite])[pairs[:, 0]]
-        crosses = crossover_scores(fitness)[pairs].max(axis=1) >= self.settings.crossover_gate
-        crosses &= (pairs[:, 0] != pairs[:, 1]) & (focus > 0)
-        mutates = (mutation_scores(fitness)[pairs[:, 0]] >= self.settings.mutation_gate) | ~crosses
-        genomes = genomes_of(elite)[pairs[:, 0]]
-        if crosses.any():
-            children = self.crossover.do(space, elite[pairs[crosses]], focus=focus[crosses], random_state=rng)
-            genomes[crosses] = genomes_of(children)
-        if mutates.any():
-            mutants = self.mutation.do(space, newcomers(genomes[mutates]), focus=focus[mutates], random_state=rng)
-            genomes[mutates] = genomes_of(mutants)
-        parents = np.array([member.scenario_id for member in elite])[pairs]
-        parents[~crosses, 1] = NONE
-        return Brood(genomes, parents)
+        """The less that the survivors promise, the more of a generation is fresh."""
+        fresh = 0
+        if "immigrants" not in self._without:
+            fresh = int(count * FRESH_APPETITE / (FRESH_APPETITE + self._promise) + self.random_state.random())
+            fresh = min(fresh, count - 1)
+        genomes, parents = super().breed(count - fresh)
+        immigrants = self.seeds(self.problem.sample(fresh, self.random_state))
+        return Brood(np.concatenate([genomes, immigrants]), np.concatenate([parents, np.full((fresh, 2), NONE)]))
 
-    def _reseed(self, count: int) -> Brood:
-        """Starts again from fresh scenarios that lie far from those run lately."""
-        candidates = self.problem.sample(count * CANDIDATES_PER_SEED, self.random_state)
-        places = self.problem.places(self.problem.realise(candidates, self.random_state))
-        self.pop, self._stalled = population([]), 0
-        return Brood.fresh(candidates[np.argsort(-mean_distances(places, self._history))[:count]])
+    def mutated(self, genomes: Floats, parents: Population, is_gated_in: Any, crossed: Any) -> Floats:
+        for parent in parents:
+            parent.tries += 1
+        return self.mutation._do(
+            self.problem,
+            genomes,
+            focus=np.array([parent.focus for parent in parents]),
+            is_gated_in=is_gated_in,
+            fresh=self.seeds(self.problem.sample(len(genomes), self.random_state)),
+            changes_class="class-change" not in self._without,
+            lead=np.nan_to_num([p.outcome["nearest_lead_s"] for p in parents]),
+            random_state=self.random_state,
+        )

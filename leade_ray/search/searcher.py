@@ -47,6 +47,7 @@ class Searcher(Algorithm):
         self.settings = settings
         self.n_offsprings = settings.offspring
         self.elite_k = 0
+        self.appetite = 1.0  # its weight when a block is shared out
         self.setup(space, seed=seed)
 
     def propose(self, count: int) -> ScenarioBatch:

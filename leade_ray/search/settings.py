@@ -6,8 +6,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from leade_ray.settings import Settings
 
-AlgorithmName = Literal["leade", "random", "av-fuzzer", "mosat", "behavexplor"]
-ALGORITHMS: tuple[str, ...] = get_args(AlgorithmName)
+AlgorithmName = Literal["leade", "random", "av-fuzzer", "mosat", "behavexplor", "leade-published"]
+ALGORITHMS: tuple[str, ...] = get_args(AlgorithmName)[:5]  # those that a comparison runs by default
+Mechanism = Literal["harsh-seeds", "near-misses", "niches", "allocation", "immigrants", "class-change"]
+MECHANISMS: tuple[str, ...] = get_args(Mechanism)
 
 
 def _folded(name: Any) -> Any:
@@ -30,11 +32,12 @@ class SearchSettings(Settings):
         (4, 8), description="The range from which k, the number of survivors, is drawn in every generation."
     )
     stagnation: int = Field(3, ge=0, description="Generations without progress before reseeding; 0 for never.")
+    without: tuple[Mechanism, ...] = Field((), description="Parts of `leade` to switch off, for ablation.")
 
     @property
     def needs_feedback(self) -> bool:
         """Whether rigs must work out `verdict.feedback`, which only the baselines read."""
-        return self.algorithm not in ("leade", "random")
+        return self.algorithm in ("av-fuzzer", "mosat", "behavexplor")
 
     @model_validator(mode="after")
     def _elite_is_a_range(self) -> Self:

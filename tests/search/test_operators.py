@@ -1,0 +1,128 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from leade_ray.scenario import genes
+from leade_ray.search.archive import Archive
+from leade_ray.search.baselines import clusters
+from leade_ray.search.baselines.av_fuzzer import SliceMutation
+from leade_ray.search.baselines.behavexplor import scores_of
+from leade_ray.search.baselines.behaviour import run_distance, windows_of
+from leade_ray.search.baselines.mosat import MotifMutation
+from leade_ray.search.distance import mean_distances
+from leade_ray.search.gated import crossover_scores, mutation_scores
+from leade_ray.search.leade import closeness, promise
+from leade_ray.search.operators import EncounterCrossover, ProportionalSelection
+from leade_ray.search.searcher import gaps_m
+from leade_ray.search.space import Space, genomes_of, newcomers, population
+from leade_ray.verdict.outcome import OUTCOME
+
+
+@pytest.fixture
+def space(plan_of):
+    return Space(plan_of(1), 0)  # one required participant and three extras
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_the_gates_follow_the_papers_formulas(rng):
+    fitness = np.array([0.0, 0.2, 0.4, 1.0])  # the mean is 0.4
+    assert crossover_scores(fitness) == pytest.approx([0, 0.3, 0.6, 1])
+    assert mutation_scores(fitness) == pytest.approx([1, 0.8, 0.6, 0])
+    assert crossover_scores(np.full(3, 0.1)).tolist() == mutation_scores(np.full(3, 0.1)).tolist() == [1, 1, 1]
+    for fitness in rng.random((50, 6)):
+        low, mean, high = fitness.min(), fitness.mean(), fitness.max()
+        assert ((mutation_scores(fitness) >= 0.3) == (fitness <= (high + mean) / 2)).all()
+        assert ((crossover_scores(fitness) >= 0.7) == (fitness >= low + 7 / 6 * (mean - low))).all()
+
+
+def test_scenario_distance_agrees_with_a_slow_reference(rng):
+    places = rng.normal(0, 30, (5, 3, 2, 2))
+    places[1, 1:] = places[3, 2:] = np.nan
+
+    def ed(s, t):
+        return np.nanmean([np.linalg.norm(a - b, axis=1).sum() for a in s for b in t])
+
+    assert mean_distances(places, places[2:]) == pytest.approx(
+        [np.mean([ed(s, t) for t in places[2:]]) for s in places]
+    )
+
+
+def test_places_are_seen_from_the_ego(space, rng):
+    batch = space.realise(space.sample(30, rng), rng)
+    places = space.places(batch)
+    assert (~np.isnan(places[:, :, 0, 0])).sum(axis=1).tolist() == (batch.scenes.actor_count - 1).tolist()
+    ahead_m, left_m = places[:, 0, 0].T  # the requirement's lead car
+    assert (ahead_m > 5).all() and np.median(np.abs(left_m)) < 1
+
+
+def test_crossover_brings_in_the_mates_critical_participant_and_keeps_its_own(space, rng):
+    parents = rng.random((2, 200, space.n_var))
+    focus = rng.integers(1, 5, (200, 2))
+    children = EncounterCrossover()._do(space, parents, focus=focus, random_state=rng)[0]
+    assert np.array_equal(children[:, : genes.SCENE_GENES], parents[0, :, : genes.SCENE_GENES])
+    for child, first, second, (own, theirs) in zip(*map(space.actors, (children, *parents)), focus - 1, strict=True):
+        (changed,) = np.flatnonzero((child != first).any(axis=1))
+        assert np.array_equal(child[changed], second[theirs])
+        assert changed == 0 if theirs == 0 else changed not in (0, own)
+
+
+@pytest.mark.parametrize("mutation", [SliceMutation(), MotifMutation()])
+def test_a_baselines_mutation_changes_something_and_can_reach_the_site_and_the_extras(space, rng, mutation):
+    genomes = space.sample(1000, rng)
+    space.realise(genomes, rng)
+    mutants = genomes_of(mutation.do(space, newcomers(genomes), nearest=np.ones(1000, int), random_state=rng))
+    changed = mutants != genomes
+    assert changed.any(axis=1).all() and ((mutants >= 0) & (mutants <= 1)).all()
+    assert changed[:, genes.SITE].any() and space.actors(changed)[:, 1:, genes.CLASS].any()
+    assert (space.in_use(mutants) > space.in_use(genomes)).any()
+
+
+def test_first_parents_are_drawn_in_proportion_to_fitness(rng):
+    elite = population([SimpleNamespace(fitness=value) for value in (0.6, 0.3, 0.1)])
+    pairs = ProportionalSelection().do(None, elite, 5000, 2, to_pop=False, random_state=rng)
+    assert np.bincount(pairs[:, 0]) / 5000 == pytest.approx([0.6, 0.3, 0.1], abs=0.03)
+
+
+def test_promise_lies_in_what_is_close_and_rare():
+    archive, outcomes = Archive(None), np.zeros(40, OUTCOME)
+    outcomes["finding"] = outcomes["nearest_type"] = [1] * 39 + [2]
+    archive.fold(outcomes)
+
+    def of(code, gap_m, is_finding=False, tries=0):
+        near = closeness(gap_m, gap_m)
+        return promise(SimpleNamespace(code=code, is_finding=is_finding, closeness=near, tries=tries), archive)
+
+    assert of(2, 0, True) > of(1, 0, True) > of(1, 0, True, tries=100)
+    assert of(3, 0.1) > of(3, 1.0) > of(3, np.nan) > 0
+    assert of(3, 0.1) > of(2, 0.1) > of(1, 0.1)
+
+
+def test_another_partys_fault_is_not_a_small_gap_and_behavexplors_score_is_the_papers():
+    outcomes = np.zeros(3, OUTCOME)
+    outcomes["finding"], outcomes["min_distance_m"] = [5, -1, -1], [0, 0, 0.4]
+    assert gaps_m(outcomes).tolist() == [0, 100, 0.4]
+    outcomes["destination_distance_m"], outcomes["feedback"]["kerb_m"], outcomes["feedback"]["centre_line_m"] = (
+        5,
+        3,
+        0.5,
+    )
+    assert scores_of(outcomes)[2] == pytest.approx((0.5 + 0.4 + 0.5 + 1) / 4)
+
+
+def test_behaviour_windows_and_distance_match_a_hand_calculation():
+    feedback = np.zeros(2, OUTCOME)["feedback"]
+    feedback["log_count"], feedback["speed_log"][0, :6] = [6, 1], [5, 10, 15, 20, 25, 30]  # 1 to 6 m/s
+    first, second = windows_of(feedback)
+    assert first.shape == (3, 64) and second.shape == (1, 64)
+    assert first[0, ::8] == pytest.approx([2.5, 1.25, 1, 4, 1, 1, (6 + 24) / 2, (3 / 1.25) ** 0.5], rel=1e-4)
+    assert run_distance(np.array([1, 2, 3]), np.array([1, 0, 3, 3, 3])) == pytest.approx((1 + 2) / 5)
+
+
+def test_k_means_finds_two_clumps(rng):
+    points = np.concatenate([rng.normal(0, 0.1, (50, 2)), rng.normal(5, 0.1, (50, 2))])
+    assert clusters.fitted(points, points[[0, 99]] + 1, 3) == pytest.approx(np.array([[0, 0], [5, 5]]), abs=0.05)
