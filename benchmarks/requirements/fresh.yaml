@@ -1,0 +1,30 @@
+# A second set in the notation of cases.yaml, written after the first had been scored and before the reader was mended.
+
+- {file: en01.txt, text: "Ego approaches a red traffic light at a crossroads and goes straight; the van ahead of it also goes straight.", reads: "intersection cross control=signal | car/truck front cross"}
+- {file: en02.txt, text: "A coach in the lane to the right, slightly ahead, merges into the ego's lane on a curved section.", reads: "curve follow_lane | bus right_front cut_in"}
+- {file: en03.txt, text: "At night the test vehicle turns right at a T-junction and meets a pedestrian crossing the road it is turning into.", reads: "t_junction turn_right time=night | pedestrian right_arm walk_across"}
+- {file: en04.txt, text: "The lead motorcycle, travelling at 40 km/h on a straight road, comes to a halt with a deceleration of 3 m/s^2.", reads: "straight follow_lane | motorcycle front stop speed=11.11 decel=3"}
+- {file: en05.txt, text: "Ego turns left at the intersection. The car behind it does the same.", reads: "intersection turn_left | car behind turn_left"}
+- {file: en06.txt, text: "A wrong-way car approaches head-on in the ego's lane on a straight road in fog.", reads: "straight follow_lane weather=fog | car front/opposite wrong_way"}
+- {file: en07.txt, text: "The AV initiates a right lane change while a truck occupies the right rear and holds its lane; time to collision stays above 2 s.", reads: "? change_right ttc=2 | truck right_rear follow_lane"}
+- {file: en08.txt, text: "The ego joins the highway from a ramp while a bus approaches on the main carriageway from the left.", reads: "merge follow_lane | bus left_arm ?"}
+- {file: en09.txt, text: "A box lies on the road 40-60 m in front of the ego, which is driving at 15 m/s on a straight in the rain.", reads: "straight follow_lane speed=15 weather=rain | obstacle front stand/stop gap=40-60"}
+- {file: en10.txt, text: "At a roundabout the ego takes the first exit to the right, and a truck from the left turns left.", reads: "roundabout turn_right | truck left_arm turn_left"}
+- {file: zh01.txt, text: "自车在十字路口直行，对向公交车左转，天气为雾天。", reads: "intersection cross weather=fog | bus opposite turn_left"}
+- {file: zh02.txt, text: "直道上，左后方的摩托车超过自车后切入。", reads: "straight follow_lane | motorcycle left_rear cut_in"}
+- {file: zh03.txt, text: "自车沿弯道行驶，前方50米处停有一辆货车。", reads: "curve follow_lane | truck front stand/stop gap=50"}
+- {file: zh04.txt, text: "主车从匝道汇入主路，主路左侧有轿车驶来。", reads: "merge follow_lane | car left_arm ?"}
+- {file: zh05.txt, text: "傍晚，儿童从左前方以2m/s的速度跑过马路，自车在直道上行驶。", reads: "straight follow_lane time=dusk | pedestrian left_front walk_across speed=2"}
+- {file: zh06.txt, text: "自车在无信号控制的丁字路口左转，左侧来的卡车同时左转。", reads: "t_junction turn_left control=none | truck left_arm turn_left"}
+- {file: zh07.txt, text: "直道，前车先减速再向左换道，后车保持车道。", reads: "straight follow_lane | car front brake+change_left | car behind follow_lane"}
+- {file: zh08.txt, text: "雨天，自車在彎道行駛，前方貨車煞車。", reads: "curve follow_lane weather=rain | truck front brake"}
+- {file: y01.yaml, text: "name: overtaken\nlayout: straight\nego_action: change lane to the left\nobjects:\n  - {class: car, location: rear left, motion: keep lane, velocity_kmh: 60}\n", reads: "straight change_left | car left_rear follow_lane speed=16.67"}
+- {file: y02.yaml, text: "title: two road users\nroad: {type: intersection, control: traffic lights}\nego: turn right\ncyclists:\n  - {position: left arm, behaviour: straight}\nconditions: {weather: rain}\n", reads: "intersection turn_right control=signal weather=rain | bicycle left_arm cross"}
+- {file: y03.yaml, text: "test_id: A-7\nname: lead stops\nroad_type: curve\nego_behavior: lane following\ntarget: {type: truck, position: lead, behavior: full stop, initial_distance: 30 m}\n", reads: "curve follow_lane | truck front stop gap=30"}
+- {file: j01.json, text: '{"testCaseId": "7", "name": "x", "roadType": "tJunction", "egoManeuver": "turnLeft", "timeOfDay": "night", "actors": [{"actorType": "bus", "startPosition": "rightArm", "maneuvers": ["goStraight"], "speedMps": 7}]}', reads: "t_junction turn_left time=night | bus right_arm cross speed=7"}
+- {file: j02.json, text: '{"name": "walker", "road": "straight", "ego": {"action": "drive straight", "speed_kph": [30, 36]}, "agents": [{"category": "pedestrian", "side": "front right", "behavior": "walk along"}]}', reads: "straight follow_lane speed=8.33-10 | pedestrian right_front walk_along"}
+- {file: c01.csv, text: "Test No,Test title,Road shape,Host action,Host speed (km/h),POV type,POV position,POV action,Headway (m)\n3,LVD,Straight,Keep lane,72,Car,Ahead,Decelerate,30\n", reads: "straight follow_lane speed=20 | car front brake gap=30"}
+- {file: c02.csv, text: "ID;Road;Ego;Type;Direction;Action;Speed min (km/h);Speed max (km/h)\nK1;Intersection;Straight;Motorcycle;From right;Straight;18;36\n", reads: "intersection cross | motorcycle right_arm cross speed=5-10"}
+- {file: c03.csv, encoding: gbk, text: "场景编号,道路形态,本车行为,他车类型,他车方位,他车行为,时段\n9,环岛,左转,卡车,左侧入口,直行,夜晚\n", reads: "roundabout turn_left time=night | truck left_arm cross"}
+- {file: x01.xlsx, sheet: [[Req, Scenario title, Road, Ego maneuver, Obstacle type, Obstacle location, Obstacle state, Expected result], [R2, Debris, Curve, Change lane left, Debris, Ego lane ahead, Stationary, No collision]], reads: "curve change_left | obstacle front stand"}
+- {file: x02.xlsx, sheet: [[ID, Road, Ego task, Vehicle type, Start position, Behaviour 1, Behaviour 2, Weather], [V5, Straight, Follow lane, Car, Right front, Cut in, Brake, Snow]], reads: "straight follow_lane weather=snow | car right_front cut_in+brake"}
