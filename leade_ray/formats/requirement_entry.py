@@ -7,7 +7,8 @@ from typing import Any
 from leade_ray.errors import InputError
 from leade_ray.formats import requirement_values as values
 from leade_ray.formats.language.meaning import understand
-from leade_ray.formats.requirement_keys import PARTICIPANT_FIELDS, Key, recognise
+from leade_ray.formats.language.tokens import normalise, tokenise
+from leade_ray.formats.requirement_keys import OF_A_PARTICIPANT, PARTICIPANT_FIELDS, Key, recognise
 from leade_ray.formats.requirement_values import BadValue, Remarks, is_blank, text_of
 from leade_ray.scenario.requirement import MAX_PARTICIPANTS, AbstractParticipant, Requirement
 from leade_ray.settings import suggest
@@ -57,7 +58,7 @@ def _sort_keys(entry: Any) -> tuple[Fields, dict[int, Fields]]:
         raise BadValue("a requirement is a sentence, or a mapping with road, ego and participants")
     fields: Fields = {}
     flat: dict[int, Fields] = {}
-    pairs = [(_key(name, list(Requirement.model_fields)), value) for name, value in entry.items()]
+    pairs = [(_key(name, list(Requirement.model_fields)), value) for name, value in _ungrouped(entry).items()]
     for key, value in sorted(pairs, key=lambda pair: pair[0].is_weak):
         if key.field in _INSIDE and isinstance(value, dict):
             for name, inner in value.items():
@@ -73,6 +74,25 @@ def _sort_keys(entry: Any) -> tuple[Fields, dict[int, Fields]]:
     if flat.get(0) and isinstance(fields.get("participants", (None,))[0], str):
         flat[0]["participants"] = fields.pop("participants")
     return fields, flat
+
+
+def _ungrouped(entry: dict[Any, Any]) -> dict[Any, Any]:
+    """Moves lists such as `vehicles` and `pedestrians` into `participants`, each with its list's type as default."""
+    rest, members = {}, []
+    for name, value in entry.items():
+        is_group = isinstance(name, str) and isinstance(value, list) and not recognise(name) and len(name) < 40
+        if not is_group or [token.kind for token in tokenise(normalise(name))] != ["type"]:
+            rest[name] = value
+            continue
+        for member in value:
+            keys = [recognise(str(key)) for key in member] if isinstance(member, dict) else [Key("type")]
+            is_typed = any(key and key.field == "type" for key in keys)
+            members.append(member if is_typed else {"type": tokenise(normalise(name))[0].value} | member)
+    if members:
+        name = next((name for name in rest if recognise(str(name)) == Key("participants")), "participants")
+        listed = rest.get(name) or []
+        rest[name] = [*(listed if isinstance(listed, list) else [listed]), *members]
+    return rest
 
 
 def _key(name: Any, expected: list[str]) -> Key:
@@ -179,7 +199,7 @@ def _participant_fields(fields: Fields) -> list[Fields]:
         own: Fields = {}
         try:
             for name, value in entry.items() if isinstance(entry, dict) else [("participants", entry)]:
-                key = _key(name, list(AbstractParticipant.model_fields))
+                key = _key(OF_A_PARTICIPANT.get(str(name).lower(), name), list(AbstractParticipant.model_fields))
                 if key.field in (*PARTICIPANT_FIELDS, "participants"):
                     _put(own, key, value)
                 elif key.field not in ("id", "name", "description", "bookkeeping"):

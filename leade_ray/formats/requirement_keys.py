@@ -10,6 +10,8 @@ from leade_ray.formats.language.quantities import split_unit
 from leade_ray.formats.language.tokens import normalise
 
 PARTICIPANT_FIELDS = ("type", "position", "behaviours", "speed_mps", "gap_m", "decel_mps2", "start_s", "count")
+# Words that mean something else, or nothing, when they are not said of a participant.
+OF_A_PARTICIPANT = {"location": "position", "side": "position", "category": "type", "state": "behaviours"}
 _OWNER = re.compile(
     r"(?:other|traffic|其他|交通)*"
     r"(?:participants?|actor|npc|targetvehicle|target|object|obstacle|agent|roaduser|vehicle|other|tv|pov|p(?=\d)|v(?=\d)"
@@ -36,7 +38,7 @@ def _known() -> dict[str, Key]:
 def recognise(heading: str) -> Key | None:
     if len(heading) > 100:
         return None
-    text = normalise(heading).lower().replace("_", " ").replace("'s ", " ")
+    text = re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", normalise(heading)).lower().replace("_", " ").replace("'s ", " ")
     text = text.replace("#", " no ") if not re.search("#[0-9]", text) else text
     bare, unit = split_unit(text)
     # A heading may carry its translation or a hint: `道路类型 (Road type)`, `Weather (optional)`.
@@ -61,7 +63,15 @@ def _look_up(name: str) -> Key | None:
     if len(numbers) > 1 or not (owner or numbers):
         return None
     number = int(numbers[0]) if numbers else 0
-    key = known.get(rest) if rest else Key("participants") if owner else None
+    key = (
+        Key(OF_A_PARTICIPANT[rest])
+        if owner and rest in OF_A_PARTICIPANT
+        else known.get(rest)
+        if rest
+        else Key("participants")
+        if owner
+        else None
+    )
     if key and key.field in (*PARTICIPANT_FIELDS, "participants"):
         return key._replace(number=number)
     return Key("bookkeeping") if owner and key and key.field in ("id", "name") else None

@@ -10,6 +10,7 @@ from typing import Any
 from leade_ray.errors import InputError
 from leade_ray.formats.language.quantities import unit_meaning
 from leade_ray.formats.language.tokens import normalise, tokenise
+from leade_ray.formats.requirement_columns import Rows, explain_columns
 from leade_ray.formats.requirement_entry import Reading, read_entry
 from leade_ray.formats.requirement_keys import PARTICIPANT_FIELDS, Key, recognise
 from leade_ray.formats.requirement_values import MAX_TEXT_CHARACTERS, NO, YES, Remarks, is_blank
@@ -19,8 +20,6 @@ MAX_TITLE_ROWS = 50
 _PROSE = frozenset({"text", "description", "title"})
 _LABELS = frozenset({"id", "name", "title"})
 _NO_HEADER = "no header row found; a table needs columns such as id, road, ego, type, position and behaviours, or text"
-
-Rows = list[tuple[int, list[str]]]  # with their line or row numbers
 
 
 @dataclass
@@ -80,17 +79,16 @@ def read_table(rows: Rows, place: str) -> list[Reading] | None:
     if index + 1 < len(rows) and _holds_units(units := rows[index + 1][1]):
         headings = [f"{name} {unit}".strip(" -") for name, unit in zip_longest(headings, units, fillvalue="")]
         index += 1
+    body = [row for row in rows[index + 1 :] if row[1] != header]
+    headings, body, skipped = explain_columns(headings, body)
     keys = _keys(headings, f"{place} {header_line}")
     entries: list[_Entry] = []
     by_id: dict[str, _Entry] = {}
-    skipped: list[str] = []
-    for number, cells in rows[index + 1 :]:
+    for number, cells in body:
         if any(cells[len(headings) :]):
             raise InputError(
                 f"{place} {number}: more cells than headings; put quotes round a cell that holds a separator"
             )
-        if cells == header:
-            continue
         filled = {key: cell for key, cell in zip(keys, cells, strict=False) if key and not is_blank(cell, key.field)}
         if _is_caption(filled, cells, keys):
             skipped.append(f"row {number} ({next(filter(None, cells))!r:.40}) is taken as a caption")

@@ -196,7 +196,9 @@ def _is_inverted(items: list[Phrase], start: int) -> bool:
     while kind_at(items, first - 1) in ("at", "quantity", "pace", "prep"):
         first -= 1
     has_place = any(word.kind == "at" for word in items[first:start])
-    return has_place and kind_at(items, first - 1) in ("join", "") and kind_at(items, start) == "count"
+    # In 其前方停着一辆卡车 the place has an owner, and it is still the truck that stands.
+    opens = ("join", "", "mention") if value_at(items, start - 1) == "stand" else ("join", "")
+    return has_place and kind_at(items, first - 1) in opens and kind_at(items, start) == "count"
 
 
 def _is_ego(item: Phrase) -> bool:

@@ -19,6 +19,17 @@ _HAS_HAN = re.compile(f"[{HAN}]")
 _PUNCTUATION = (
     dict.fromkeys(".;!?。", "stop") | dict.fromkeys(",、-–—|", "comma") | dict.fromkeys("()[]【】:=@~", "aside")
 )
+# The traditional forms of characters in the lexicon.
+_SIMPLIFIED = str.maketrans(
+    "車輛轉對機彎駛貨煞剎測試動無駕統們轎麵務網約標會擾參與礙環輕廂掛攪灑掃電騎兩輪單腳兒學員錐紙塊遺拋體馬圍擋異護"
+    "欄樹區導領後鄰來該這個還幾數隊現設擺著為應當須過準則條預結許進開運達趕復啟臨隨線徑橫衝竄闖頭縱順匯併並離調變換"
+    "擠強搶別減點穩驟靜違錨態駐壞佔據壓雙黃緊馳繞經發檢識顯讓禮響觸燈紅綠號從於處給側邊間緣輔幹島內裡長筆國盤誌陽陰"
+    "雲陣細濕霧濃團積風晝曉時遲緩漸鄉遠較見擁橋繼續終將剛勻恆備計劃圖執實維證確帶狀類場驗況氣視鐘稱編優級註構",
+    "车辆转对机弯驶货刹刹测试动无驾统们轿面务网约标会扰参与碍环轻厢挂搅洒扫电骑两轮单脚儿学员锥纸块遗抛体马围挡异护"
+    "栏树区导领后邻来该这个还几数队现设摆着为应当须过准则条预结许进开运达赶复启临随线径横冲窜闯头纵顺汇并并离调变换"
+    "挤强抢别减点稳骤静违锚态驻坏占据压双黄紧驰绕经发检识显让礼响触灯红绿号从于处给侧边间缘辅干岛内里长笔国盘志阳阴"
+    "云阵细湿雾浓团积风昼晓时迟缓渐乡远较见拥桥继续终将刚匀恒备计划图执实维证确带状类场验况气视钟称编优级注构",
+)
 _PLURALS = frozenset({"men", "women", "children", "schoolchildren", "people"})
 
 
@@ -33,8 +44,8 @@ class Token:
 
 
 def normalise(text: str) -> str:
-    """Full-width letters and superscripts become plain ones, and white space single spaces."""
-    plain = unicodedata.normalize("NFKC", text.replace("´", "'")).replace("’", "'")
+    """Full-width letters and superscripts become plain ones, traditional Chinese simplified, and white space single spaces."""
+    plain = unicodedata.normalize("NFKC", text.replace("´", "'")).replace("’", "'").translate(_SIMPLIFIED)
     return " ".join(re.sub("[\u200b-\u200d\ufeff\xad]", "", plain).split())
 
 
