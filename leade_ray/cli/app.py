@@ -7,6 +7,7 @@ import typer
 from leade_ray.cli import (
     compare,
     findings,
+    generate,
     init,
     judge,
     map,
@@ -36,6 +37,7 @@ for command in (
     map.map,
     requirements.requirements,
     simulate.simulate,
+    generate.generate,
     status.status,
     findings.findings,
     report.report,

@@ -21,7 +21,7 @@ PASSAGE = record(
 )  # fmt: skip
 # A plain road's site is a point with `run_m` of that kind of road ahead; any other site is a passage.
 SITE = record(run_m="f8", point="i4", passage="i4", kind="i4")
-_STRAIGHT, _CURVE = list(RoadKind).index(RoadKind.STRAIGHT), list(RoadKind).index(RoadKind.CURVE)
+STRAIGHT, CURVE = list(RoadKind).index(RoadKind.STRAIGHT), list(RoadKind).index(RoadKind.CURVE)
 
 
 class Sites(NamedTuple):
@@ -76,7 +76,7 @@ def _plain_sites(atlas: Atlas, sites: Rows) -> int:
             site = sites[count]
             site.point, site.passage = start, NOWHERE
             if turned_rad >= CURVE_RAD:
-                site.kind, site.run_m, count = _CURVE, run_m, count + 1
+                site.kind, site.run_m, count = CURVE, run_m, count + 1
             elif straight_m >= SHORTEST_RUN_M:
-                site.kind, site.run_m, count = _STRAIGHT, straight_m, count + 1
+                site.kind, site.run_m, count = STRAIGHT, straight_m, count + 1
     return count

@@ -1,6 +1,6 @@
 """Matches requirements to the sites of a map, and turns genomes into concrete scenarios there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from leade_ray.scenario.batch import ACTION, ACTOR, MAX_ACTIONS, NONE, SCENE, WA
 from leade_ray.scenario.genes import ACTOR_GENES, SCENE_GENES, SITE
 from leade_ray.scenario.placing.realise import EGO, realise_genomes
 from leade_ray.scenario.placing.stage import Stage, new_stage
-from leade_ray.scenario.requirement import JUNCTION_BEHAVIOURS, PLAIN_ROADS, Requirement
+from leade_ray.scenario.requirement import JUNCTION_BEHAVIOURS, MAX_PARTICIPANTS, PLAIN_ROADS, Requirement
 from leade_ray.scenario.roles import brief_of, catalogue, roles_of
 from leade_ray.scenario.vehicle import Vehicle
 
@@ -60,7 +60,8 @@ class Generator:
 
     @cached_property
     def _stage(self) -> Stage:
-        return new_stage(self.terrain.atlas, owned(self._sites.passages), LONGEST_ROUTE_M)
+        most_actors = 1 + MAX_PARTICIPANTS + self.extra_participants
+        return new_stage(self.terrain.atlas, owned(self._sites.passages), LONGEST_ROUTE_M, most_actors)
 
     def gene_count(self, requirement: int) -> int:
         return SCENE_GENES + ACTOR_GENES * (len(self.requirements[requirement].participants) + self.extra_participants)
@@ -81,19 +82,15 @@ class Generator:
     def sample(self, count: int, seed: int) -> ScenarioBatch:
         """Fresh scenarios, numbered from 0, taking the hosted requirements in turn."""
         self.require_some()
-        parts = []
-        for turn, index in enumerate(self.hosted[:count]):
-            ids, random = np.arange(turn, count, len(self.hosted)), np.random.default_rng([seed, index])
-            part = self.realise(index, random.random((len(ids), self.gene_count(index))), seed + index)
-            part.scenes["scenario_id"] = ids
-            parts.append(part)
-        batch = ScenarioBatch.concat(parts)
-        return batch.take(np.argsort(batch.ids))
+
+        def fresh(index: int, many: int) -> ScenarioBatch:
+            genomes = np.random.default_rng([seed, index]).random((many, self.gene_count(index)))
+            return self.realise(index, genomes, seed + index)
+
+        return numbered_in_turn(self.hosted, count, fresh)
 
     def require_some(self) -> None:
-        if not self.hosted:
-            reasons = "; ".join(f"{label}: {reason}" for label, reason in list(self.unhosted.items())[:3])
-            raise InputError(f"{self.terrain.network.name}: the map can host none of the requirements ({reasons})")
+        require_some(self.terrain, self.hosted, self.unhosted)
 
     def _place(self, fit: _Fit, genomes: Floats, seed: int, tries: int, roams: bool) -> tuple[ScenarioBatch, Ints]:
         most = (1 + (genomes.shape[1] - SCENE_GENES) // ACTOR_GENES) * (len(genomes) if roams else 1)
@@ -147,6 +144,23 @@ class Generator:
             controls = self.terrain.atlas.movements["control"][passages["movement"]]
             suits &= controls == list(TrafficControl).index(requirement.control)
         return found[suits] if suits.any() else f"no {road} lets the ego {turn} with control: {requirement.control}"
+
+
+def numbered_in_turn(hosted: list[int], count: int, make: Callable[[int, int], ScenarioBatch]) -> ScenarioBatch:
+    """`make` is given a requirement and how many scenarios of it are wanted."""
+    parts = []
+    for turn, index in enumerate(hosted[:count]):
+        ids = np.arange(turn, count, len(hosted))
+        parts.append(make(index, len(ids)))
+        parts[-1].scenes["scenario_id"] = ids
+    batch = ScenarioBatch.concat(parts)
+    return batch.take(np.argsort(batch.ids))
+
+
+def require_some(terrain: Terrain, hosted: list[int], unhosted: dict[str, str]) -> None:
+    if not hosted:
+        reasons = "; ".join(f"{label}: {reason}" for label, reason in list(unhosted.items())[:3])
+        raise InputError(f"{terrain.network.name}: the map can host none of the requirements ({reasons})")
 
 
 def _explain(requirement: Requirement, sites: int, furthest: int) -> str:

@@ -8,11 +8,25 @@ from leade_ray.roads.atlas import LEFT, NOWHERE, RIGHT, STRAIGHT_ON, Atlas, besi
 from leade_ray.roads.path import path_of, project
 from leade_ray.scenario.batch import BICYCLE, BRAKE, CHANGE_LEFT, CHANGE_RIGHT, STOP, SWERVE
 from leade_ray.scenario.genes import CHOICE, DURATION, GAP, INTENSITY
-from leade_ray.scenario.placing.stage import ANY_TURN, PLACED, UNLUCKY, Stage, aim, choose_passage, tidy
+from leade_ray.scenario.placing.stage import (
+    ANY_TURN,
+    ARRIVAL_EARLY_S,
+    PLACED,
+    UNLUCKY,
+    Stage,
+    aim,
+    choose_passage,
+    ego_distance_m,
+    ego_time_s,
+    on_route,
+    tidy,
+)
 from leade_ray.scenario.roles import (
     CROSS,
     CUT_IN,
+    CUT_OUT,
     FOLLOW_LANE,
+    FRONT,
     HALT,
     LEFT_ARM,
     MOVE_LEFT,
@@ -57,57 +71,120 @@ def script_actions(
     atlas: Atlas, stage: Stage, role: Row, genes: Floats, actor: Row, actions: Rows, point: int, begins_s: float
 ) -> int:
     facts, speed = stage.facts[0], actor.cruise_speed_mps
+    mark, ends_s = stage.marks[facts.actor], facts.arrives_s - ARRIVAL_EARLY_S
     t_s, covered_m, after_m, count = begins_s, 0.0, 0.0, 0
-    pending_m = begins_s * (speed + actor.start_speed_mps) / 2  # driven, and not yet walked along the map
+    pending_m = _driven_m(actor, begins_s)  # driven, and not yet walked along the map
     lanes_left = side_of(role.position) if role.position < LEFT_ARM else 0
-    before_junction, goes_straight = facts.passage != NOWHERE, False
-    if actor.start_heading_rad != 0:
-        before_junction = False
+    before_junction, goes_straight = facts.passage != NOWHERE and actor.start_heading_rad == 0, False
     for step in range(role.steps):
         behaviour, action = behaviour_of(role.behaviours, step), actions[count]
         if behaviour == FOLLOW_LANE or (behaviour == WRONG_WAY and actor.start_heading_rad != 0):
             goes_straight = True
             continue
-        if CROSS <= behaviour <= TURN_ROUND:
-            point, through_m = _pass_junction(atlas, stage, actor, point, behaviour - CROSS, genes[CHOICE])
+        is_turn, is_cut = CROSS <= behaviour <= TURN_ROUND, behaviour == CUT_IN or behaviour == CUT_OUT
+        if is_turn or (is_cut and before_junction and role.position >= LEFT_ARM):  # the ego's lane is beyond it
+            turn = behaviour - CROSS if is_turn else ANY_TURN
+            point, through_m = _pass_junction(atlas, stage, actor, point, turn, genes[CHOICE])
             if point == NOWHERE:
                 return UNLUCKY
             covered_m += through_m
-            pending_m, t_s, before_junction = 1.0 + 8.0 * genes[GAP], 0.0, False
+            pending_m, before_junction = 1.0 + 8.0 * genes[GAP], False
             after_m = covered_m + pending_m
-            continue
+            if role.position >= LEFT_ARM:
+                t_s = mark.at_line_s + (stage.passages[facts.passage].length_m + pending_m) / max(speed, 0.1)
+            else:
+                t_s = after_m / max(speed, 0.1) + 2.0 * count
+            # One in front holds the ego back, so it is never too late.
+            if (actor.required and role.position != FRONT and t_s > ends_s) or (
+                count == 0 and step < role.steps - is_turn and t_s > role.start_high
+            ):
+                return UNLUCKY
+            if is_turn:
+                continue
 
+        if is_cut and after_m > 0:
+            spot = atlas.points[walk(atlas, point, pending_m)[0]]
+            s_m, aside_m, agreement = on_route(stage, spot.x_m, spot.y_m, spot.heading_rad)
+            lanes_left = 0 if abs(aside_m) < 1.5 else 1 if aside_m > 0 else -1
+            if agreement < 0.9 or abs(aside_m) > 5.0 or (lanes_left == 0) != (behaviour == CUT_OUT):
+                return UNLUCKY
+            if behaviour == CUT_IN and ego_time_s(stage, s_m) < t_s + 3.0:
+                return UNLUCKY
+        elif behaviour == CUT_IN:
+            may_wait = mark.lead_m < 0 and (count > 0 or math.isnan(role.start_low))
+            while not _has_room_to_cut_in(stage, actor, mark.lead_m + covered_m + pending_m, t_s):
+                if not may_wait or t_s + 3.0 > min(ends_s, facts.enters_s):
+                    return UNLUCKY
+                pending_m += _driven_m(actor, t_s + 0.3) - _driven_m(actor, t_s)
+                t_s += 0.3
         point, walked_m = walk(atlas, point, pending_m if actor.start_heading_rad == 0 else -pending_m)
         if walked_m < pending_m - 1.0:
             return UNLUCKY
         covered_m += walked_m
-        action.at_s, action.after_m = tidy(t_s), tidy(after_m)
+        action.at_s, action.after_m = tidy(t_s if after_m == 0 else 0.0), tidy(after_m)
+        if count == 0 and after_m > 0 and not math.isnan(role.start_low):
+            action.at_s = tidy(begins_s)
         if behaviour == SLOW_DOWN or behaviour == HALT:
             pending_m, taken_s = _slow_down(role, genes, actor, action, behaviour, facts.grip_mps2)
-            if behaviour == HALT and blocks_goal(atlas, stage, walk(atlas, point, pending_m)[0]):
+            shown_s = (speed - action.speed_mps) / action.decel_mps2 + 0.8
+            # It must not be slowing already for the end of its road, or the braking would not be its own.
+            free_m = speed**2 / 4.0 + actor.length_m / 2 + 3.0
+            if (
+                actor.required
+                and after_m == 0
+                and actor.start_heading_rad == 0
+                and walk(atlas, point, free_m)[1] < free_m - 1.0
+            ):
                 return UNLUCKY
+            if behaviour == HALT:
+                mark.rests_at = walk(atlas, point, pending_m)[0]
+                if blocks_goal(atlas, stage, mark.rests_at):
+                    return UNLUCKY
         elif behaviour == WRONG_WAY:
             action.kind, action.duration_s = SWERVE, tidy(mix(genes[DURATION], 1.0, 4.0))
-            taken_s = action.duration_s + 5.0
+            taken_s, shown_s = action.duration_s + 5.0, 3.0
             pending_m = speed * taken_s
             if atlas.points[point].oncoming == NOWHERE or walk(atlas, point, 3.0 * speed)[1] < 3.0 * speed - 1.0:
                 return UNLUCKY
         else:
-            taken_s = action.duration_s = tidy(mix(genes[INTENSITY], 3.6, 2.1))
-            pending_m = max(10.0, speed * taken_s)
+            action.duration_s = tidy(mix(genes[INTENSITY], 3.6, 2.1))
+            pending_m = max(10.0, speed * action.duration_s)
+            taken_s = pending_m / max(speed, 0.1)
+            shown_s = 0.8 * taken_s
             side = _side_to_change(atlas, point, behaviour, lanes_left, genes[CHOICE])
             if change_room_m(atlas, point, side, pending_m + 12.0) < pending_m + 12.0:
                 return UNLUCKY
             action.kind, lanes_left = CHANGE_LEFT if side == LEFT else CHANGE_RIGHT, lanes_left + side
             point = beside(atlas.points, point, side)
+            mark.changes_s = t_s if math.isnan(mark.changes_s) else mark.changes_s
+        holds_ego_back = 0 < mark.lead_m + covered_m + pending_m < path_of(stage.itinerary.paths, 0).plan.goal_m
+        if actor.required and t_s + shown_s > ends_s and not (holds_ego_back and lanes_left == 0):
+            return UNLUCKY
         t_s, count = t_s + taken_s, count + 1
 
     # With no turn asked for, it goes straight on if it can.
     if before_junction and _pass_junction(atlas, stage, actor, point, STRAIGHT_ON, genes[CHOICE])[0] == NOWHERE:
-        if goes_straight and role.steps == 1 and role.position >= LEFT_ARM:
+        if goes_straight and (actor.required or role.position >= LEFT_ARM):
             return UNLUCKY
         _pass_junction(atlas, stage, actor, point, ANY_TURN, genes[CHOICE])
     return PLACED
+
+
+@inner
+def _driven_m(actor: Row, t_s: float) -> float:
+    """Left to itself, gathering speed at 1.5 m/s2."""
+    gain_mps = actor.cruise_speed_mps - actor.start_speed_mps
+    gaining_s = min(t_s, gain_mps / 1.5)
+    return actor.cruise_speed_mps * t_s - gain_mps * gaining_s + 0.75 * gaining_s**2
+
+
+@inner
+def _has_room_to_cut_in(stage: Stage, actor: Row, at_m: float, t_s: float) -> bool:
+    """Whether a vehicle `at_m` along the ego's route is then far enough ahead to move over, rudely but lawfully."""
+    ego_m = ego_distance_m(stage, t_s)
+    closing_mps = max(0.0, ego_distance_m(stage, t_s + 1.0) - ego_m - actor.cruise_speed_mps)
+    gap_m = at_m - ego_m - stage.facts[0].half_length_m - actor.length_m / 2
+    return gap_m >= 2.5 + 0.1 * actor.cruise_speed_mps + closing_mps * (0.5 + closing_mps / 10)
 
 
 @inner

@@ -4,8 +4,9 @@ import math
 
 from leade_ray.arrays import Floats, Row, Rows
 from leade_ray.compiled import inner
-from leade_ray.roads.atlas import NOWHERE, SIGNAL, Atlas, beside, change_room_m, walk
+from leade_ray.roads.atlas import NOWHERE, SIGNAL, Atlas, beside, change_room_m, walk, wrap_angle
 from leade_ray.roads.path import knot_before, path_of
+from leade_ray.roads.sites import CURVE, CURVE_RAD, STRAIGHT_RAD
 from leade_ray.scenario.batch import CAR, NONE, PEDESTRIAN
 from leade_ray.scenario.environment import GREEN_S, grip_mps2, phase_of, phase_s
 from leade_ray.scenario.genes import APPROACH, DEPARTURE, EGO_SPEED, HOUR, SEVERITY, SIGNAL_TIMING, WEATHER
@@ -14,6 +15,7 @@ from leade_ray.scenario.placing.stage import IMPOSSIBLE, PLACED, UNLUCKY, Stage,
 from leade_ray.scenario.roles import (
     BEHIND,
     CLEAR,
+    CUT_IN,
     DAY,
     DUSK,
     FOG,
@@ -24,6 +26,7 @@ from leade_ray.scenario.roles import (
     RIGHT_ARM,
     RIGHT_REAR,
     SNOW,
+    behaviour_of,
     mix,
     within,
 )
@@ -71,6 +74,12 @@ def place_ego(
     if site.passage == NOWHERE:
         start, before_m = walk(atlas, site.point, min(behind_m, 0.3 * site.run_m) + 4.0 + 8.0 * genes[APPROACH])
         run_m = min(site.run_m - before_m - 6.0, max(limit_mps * mix(genes[DEPARTURE], 9.0, 14.0), 80.0, ahead_m))
+        if site.kind == CURVE:
+            run_m = max(run_m, _straight_for_m(atlas, start, CURVE_RAD, site.run_m - before_m) + 5.0)
+            if run_m > site.run_m - before_m - 6.0:
+                return UNLUCKY
+        else:
+            run_m = min(run_m, _straight_for_m(atlas, start, 1.1 * STRAIGHT_RAD, run_m))
         goal = walk(atlas, start, run_m)[0]
         goal = beside(atlas.points, goal, side) if side != 0 else goal
         facts.approach_m = math.inf
@@ -91,8 +100,12 @@ def place_ego(
 
     calm_mps = calm_speed_mps(atlas, start, facts.half_length_m, facts.grip_mps2, min(limit_mps, top_speed_mps(scene)))
     calm_mps = min(calm_mps, atlas.lanes[atlas.points[start].lane].speed_limit_mps)
-    facts.start = start
-    facts.speed_mps = tidy_down(within(genes[EGO_SPEED], brief.speed_low, brief.speed_high, 0.5 * calm_mps, calm_mps))
+    facts.start, facts.changes_lane = start, side != 0
+    # Traffic keeps to the speed limit, so it can only get past an ego that is still gathering speed.
+    slowest, fastest = (0.0, 0.5) if _anyone_overtakes(roles) else (0.5, 1.0)
+    facts.speed_mps = tidy_down(
+        within(genes[EGO_SPEED], brief.speed_low, brief.speed_high, slowest * calm_mps, fastest * calm_mps)
+    )
     if calm_mps < 0 or facts.speed_mps > calm_mps + 0.05:
         return UNLUCKY
     ego.type, ego.length_m, ego.width_m, ego.required = CAR, chassis.length_m, chassis.width_m, True
@@ -110,6 +123,27 @@ def place_ego(
     else:
         scene.signal_offset_s = tidy(genes[SIGNAL_TIMING] * 2 * phase_s(scene))
     return PLACED
+
+
+@inner
+def _straight_for_m(atlas: Atlas, start: int, bend_rad: float, most_m: float) -> float:
+    """How far the lane runs before it has turned by `bend_rad`."""
+    point, covered_m = start, 0.0
+    while covered_m < most_m:
+        point, step_m = walk(atlas, point, 2.0)
+        if step_m == 0 or abs(wrap_angle(atlas.points[point].heading_rad - atlas.points[start].heading_rad)) > bend_rad:
+            break
+        covered_m += step_m
+    return covered_m
+
+
+@inner
+def _anyone_overtakes(roles: Rows) -> bool:
+    for index in range(len(roles)):
+        for step in range(roles[index].steps):
+            if BEHIND <= roles[index].position <= RIGHT_REAR and behaviour_of(roles[index].behaviours, step) == CUT_IN:
+                return True
+    return False
 
 
 @inner
@@ -137,8 +171,9 @@ def _time_lights(atlas: Atlas, stage: Stage, roles: Rows, gene: float, scene: Ro
     if movement.control != SIGNAL:
         scene.signal_offset_s = tidy(gene * 2 * phase_s(scene))
         return
-    if _anyone_crosses(roles):
-        facts.green_s = max(10.0, facts.enters_s - 1.0) + 3.0 * gene
+    crossers = _crosser_count(roles)
+    if crossers > 0:
+        facts.green_s = max(9.0 + 2.0 * min(crossers, 4), facts.enters_s - 1.0) + 3.0 * gene
     else:
         facts.green_s = facts.enters_s - mix(gene, -4.0, scene.green_s - 3.5)
     phase, phases = phase_of(movement.signal_group)
@@ -149,9 +184,9 @@ def _time_lights(atlas: Atlas, stage: Stage, roles: Rows, gene: float, scene: Ro
 
 
 @inner
-def _anyone_crosses(roles: Rows) -> bool:
+def _crosser_count(roles: Rows) -> int:
+    count = 0
     for index in range(len(roles)):
         on_side_arm = roles[index].position == LEFT_ARM or roles[index].position == RIGHT_ARM
-        if roles[index].type <= PEDESTRIAN and on_side_arm != (roles[index].type == PEDESTRIAN):
-            return True
-    return False
+        count += roles[index].type <= PEDESTRIAN and on_side_arm != (roles[index].type == PEDESTRIAN)
+    return count

@@ -2,12 +2,13 @@
 
 from leade_ray.arrays import Floats, Ints, Row, Rows
 from leade_ray.compiled import inner, kernel
-from leade_ray.roads.atlas import Atlas
+from leade_ray.roads.atlas import NOWHERE, Atlas, point_at, walk
 from leade_ray.scenario.batch import BICYCLE, BUS, CAR, MOTORCYCLE, NONE, OBSTACLE, PEDESTRIAN, SIZES_M, TRUCK
 from leade_ray.scenario.genes import ACTOR_GENES, CHOICE, CLASS, PRESENCE, PRESENT_ABOVE, ROLE, SCENE_GENES, SITE, SIZE
+from leade_ray.scenario.placing.company import fits_in
 from leade_ray.scenario.placing.ego import place_ego, set_environment
 from leade_ray.scenario.placing.roadside import place_pedestrian, place_standing
-from leade_ray.scenario.placing.stage import IMPOSSIBLE, PLACED, UNLUCKY, Stage, clear_actor, draw, tidy
+from leade_ray.scenario.placing.stage import IMPOSSIBLE, PLACED, UNLUCKY, Stage, clear_actor, clear_mark, draw, tidy
 from leade_ray.scenario.placing.vehicles import place_vehicle
 from leade_ray.scenario.roles import ANY_VEHICLE, STAND, behaviour_of, mix, pick
 from leade_ray.scenario.validity import starts_clear
@@ -92,8 +93,10 @@ def _swap(some: Floats, others: Floats) -> None:
 def _place(
     atlas: Atlas, stage: Stage, role: Row, required: bool, genes: Floats, actors: Rows, actions: Rows, index: int
 ) -> int:
-    actor = actors[index]
+    facts, actor, mark = stage.facts[0], actors[index], stage.marks[index]
+    facts.actor = index
     clear_actor(actor, actions[index])
+    clear_mark(mark)
     actor.type, actor.position, actor.required = role.type, role.position, required
     if role.type == ANY_VEHICLE:
         gene = genes[CLASS]
@@ -116,6 +119,9 @@ def _place(
         result = place_standing(atlas, stage, role, genes, actor)
     else:
         result = place_vehicle(atlas, stage, role, genes, actor, actions[index])
-    if result == PLACED and not starts_clear(atlas, actors, index, stage.facts[0].braking_mps2):
-        return UNLUCKY
-    return result
+    if result != PLACED:
+        return result
+    if facts.passage != NOWHERE and actor.type != PEDESTRIAN:
+        mark.entry, mark.to_entry_m = walk(atlas, point_at(atlas.lanes, actor.start_lane, actor.start_dist_m), 400.0)
+    is_fair = starts_clear(atlas, actors, index, facts.braking_mps2)
+    return PLACED if is_fair and fits_in(atlas, stage, actors, actions, index) else UNLUCKY

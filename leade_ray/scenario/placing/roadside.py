@@ -11,10 +11,12 @@ from leade_ray.scenario.genes import BOLDNESS, CHOICE, DURATION, GAP, SPEED, STA
 from leade_ray.scenario.placing.actions import blocks_goal
 from leade_ray.scenario.placing.stage import (
     ANY_TURN,
+    ARRIVAL_EARLY_S,
     IMPOSSIBLE,
     PLACED,
     UNLUCKY,
     Stage,
+    back_from_entry_m,
     choose_passage,
     ego_time_s,
     put,
@@ -25,6 +27,7 @@ from leade_ray.scenario.placing.vehicles import oncoming_of
 from leade_ray.scenario.roles import (
     BEHIND,
     FRONT,
+    HALT,
     LEFT_ARM,
     OPPOSITE,
     WALK_ACROSS,
@@ -46,8 +49,13 @@ def _find_spot(atlas: Atlas, stage: Stage, role: Row, genes: Floats, actor: Row)
         if index == NOWHERE:
             return -IMPOSSIBLE, 0.0
         back_m = 1.0 + 2.0 * genes[GAP] if actor.type == PEDESTRIAN else actor.length_m / 2 + mix(genes[GAP], 6.0, 20.0)
-        there_s = ego_time_s(stage, facts.approach_m + stage.passages[facts.passage].length_m)
-        return walk(atlas, stage.passages[index].entry, -back_m)[0], there_s
+        if not math.isnan(role.gap_low):
+            apart_m = mix(genes[GAP], role.gap_low, role.gap_high) + facts.half_length_m + actor.length_m / 2
+            back_m = back_from_entry_m(atlas, stage, stage.passages[index].entry, apart_m)
+        point, reached_m = walk(atlas, stage.passages[index].entry, -back_m)
+        if back_m < 0 or (reached_m < back_m - 0.6 and not math.isnan(role.gap_low)):
+            return -UNLUCKY, 0.0
+        return point, ego_time_s(stage, facts.approach_m + stage.passages[facts.passage].length_m)
 
     way = -1.0 if BEHIND <= role.position < LEFT_ARM else 1.0
     least_m = safe_gap_m(facts.speed_mps, 0.0, facts.braking_mps2) + 1.0 if way > 0 else 3.0
@@ -84,6 +92,7 @@ def place_standing(atlas: Atlas, stage: Stage, role: Row, genes: Floats, actor: 
         into_road_m = mix(genes[BOLDNESS], 0.2, 1.0)
         actor.start_offset_m = tidy(kerb_m(atlas.points, point, side) + side * (actor.width_m / 2 - into_road_m))
     put(atlas, actor, point)
+    stage.marks[stage.facts[0].actor].rests_at = point
     return PLACED
 
 
@@ -100,38 +109,44 @@ def place_pedestrian(atlas: Atlas, stage: Stage, role: Row, genes: Floats, actor
     setback_m = mix(genes[DURATION], 0.5, 1.5)
     near_m, far_m = kerb_m(points, point, side) + side * setback_m, kerb_m(points, point, -side) - side * 0.8
     first, in_lane = behaviour_of(role.behaviours, 0), role.position == FRONT or role.position == BEHIND
-    if in_lane and first != WALK_ACROSS:
-        near_m = side * 0.5 * points[point].half_width_m
+    if in_lane:
+        near_m = side * (0.9 if first == WALK_ACROSS else 0.5) * points[point].half_width_m
     if first == WALK_ACROSS and math.isnan(role.gap_low):
         point = _nearest_crosswalk(atlas, point)
     put(atlas, actor, point)
-    actor.start_offset_m, actor.start_heading_rad = tidy(near_m), -side * 1.571 if first != WALK_ALONG else 0.0
+    goes_along = first == WALK_ALONG or first == HALT
+    actor.start_offset_m, actor.start_heading_rad = tidy(near_m), 0.0 if goes_along else -side * 1.571
     _heed_lights(atlas, actor, point)
 
     pace_mps = tidy(max(0.1, within(genes[SPEED], role.speed_low, role.speed_high, 1.0, 2.8)))
-    # The walk is timed to bring the pedestrian to the ego's lane, or to the middle of a side road, as the ego gets there.
+    # The walk brings the pedestrian to the ego's lane, or to the middle of a side road, as the ego gets there.
     target_m = 0.0 if role.position < LEFT_ARM else (near_m + far_m) / 2
     at_s = ego_there_s + mix(genes[TIMING], -3.0, 0.8) - abs(near_m - target_m) / pace_mps
-    if first != WALK_ACROSS:
-        at_s = 0.0
+    latest_s = facts.arrives_s - ARRIVAL_EARLY_S - 0.5 - (setback_m + 3.0) / pace_mps
+    at_s = min(at_s, latest_s) if first == WALK_ACROSS else 0.0
     at_s = within(genes[START], role.start_low, role.start_high, at_s, at_s)
-    count = 0
+    count, begins_s, ends_s = 0, 0.0, max(at_s, 0.0)
     for step in range(role.steps):
         behaviour = behaviour_of(role.behaviours, step)
         if behaviour == WALK_ACROSS:
-            near_m, far_m = far_m, near_m
-        elif behaviour == WALK_ALONG:
+            near_m, far_m, walked_m = far_m, near_m, abs(far_m - near_m)
+        elif behaviour == WALK_ALONG or (behaviour == HALT and step == 0):  # to stop, it must first walk
             # A path of straight legs, so it is kept short enough to stay beside a bend.
-            length_m = 30.0 if step == role.steps - 1 else max(3.0, pace_mps * (ego_there_s - 4.0))
+            length_m = (
+                30.0 if step == role.steps - 1 and behaviour != HALT else max(3.0, pace_mps * (ego_there_s - 4.0))
+            )
             length_m = min(length_m, math.sqrt(2.0 / max(abs(points[point].curvature), 1e-4)))
             ahead, walked_m = walk(atlas, point, length_m)
-            point = ahead if walked_m > 0.5 * length_m else walk(atlas, point, -length_m)[0]
+            point, walked_m = (ahead, walked_m) if walked_m > 0.5 * length_m else walk(atlas, point, -length_m)
         else:
             continue
+        begins_s, ends_s = ends_s, ends_s + walked_m / pace_mps + 0.5
         action, count = actions[count], count + 1
         action.kind, action.at_s, action.speed_mps = WALK, tidy(max(at_s, 0.0)), pace_mps
         action.lane, action.dist_m, action.offset_m = points[point].lane, tidy_down(points[point].dist_m), tidy(near_m)
-    too_late = count > 0 and max(at_s, 0.0) + 3.0 * count + 2.0 / pace_mps > facts.arrives_s + 2.0
+    too_late = count > 0 and begins_s > latest_s + 1e-6
+    if behaviour_of(role.behaviours, role.steps - 1) == HALT:
+        too_late = ends_s + 1.0 > facts.arrives_s - ARRIVAL_EARLY_S
     return UNLUCKY if too_late else PLACED
 
 

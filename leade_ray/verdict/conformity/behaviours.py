@@ -99,7 +99,9 @@ class Finder:
 
     def _lane_changes(self, behaviour: Behaviour) -> Iterator[Occurrence]:
         for change in self.track.lane_changes:
-            was_in, is_in = (self.setting.in_lane(lane, self.track, change.crosses) for lane in (change.old, change.new))
+            was_in, is_in = (
+                self.setting.in_lane(lane, self.track, change.crosses) for lane in (change.old, change.new)
+            )
             fits = {
                 Behaviour.CHANGE_LEFT: change.side > 0,
                 Behaviour.CHANGE_RIGHT: change.side < 0,

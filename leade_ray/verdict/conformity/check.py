@@ -199,7 +199,9 @@ def _participant(
             return
         after = found.begins
         if wanted.decel_mps2 and found.decel_mps2 is not None:
-            yield _clause(actor, "decel_mps2", str(wanted.decel_mps2), finder.decel_fits(found), f"{found.decel_mps2:.1f}")
+            yield _clause(
+                actor, "decel_mps2", str(wanted.decel_mps2), finder.decel_fits(found), f"{found.decel_mps2:.1f}"
+            )
         if behaviour not in _UNTIMED and (behaviour != Behaviour.WRONG_WAY or wanted.position == Position.OPPOSITE):
             yield from _within(actor, "start_s", start_s, found.begins * STEP_S, EARLY_S, LATE_S)
             start_s = None

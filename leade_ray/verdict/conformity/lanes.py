@@ -48,7 +48,9 @@ class Line:
         local = (points - self.points[nearest]) / self.directions[nearest]
         # Past either end there is no lane to be beside.
         left_m = np.where(np.abs(local.real) > 5 + np.abs(local.imag), np.inf, local.imag)
-        return Offsets(self.along_m[nearest] + local.real, left_m, self.directions[nearest], self.half_widths_m[nearest])
+        return Offsets(
+            self.along_m[nearest] + local.real, left_m, self.directions[nearest], self.half_widths_m[nearest]
+        )
 
 
 def _sampled(lane: Lane) -> Line:
@@ -95,7 +97,7 @@ class Lanes:
 
         def rank(lane: str) -> tuple[int, float]:
             reached, hops = {lane}, 0
-            while hops < 4 and reached.isdisjoint(liked):
+            while hops < 8 and reached.isdisjoint(liked):
                 reached, hops = {after for each in reached for after in onward(each)}, hops + 1
             end = -1 if forwards else 0
             return hops, abs(np.angle(self.lines[lane].directions[end] / self.lines[chain[-1]].directions[end]))
