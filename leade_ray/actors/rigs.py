@@ -59,11 +59,11 @@ class RigJob:
             traces = self._rig.run(batch)
         except InfrastructureError as error:  # of this rig alone, which must not end the campaign
             raise RuntimeError(str(error)) from error
-        return self._store(batch, traces, items)
+        return self._store(traces, items)
 
     def give_up(self, payload: bytes, items: range, failure: Failure) -> list[Any]:
         batch = _scenarios(payload, items)
-        return self._store(batch, Traces.failed(batch, STATUSES[failure.kind], failure.detail), items)
+        return self._store(Traces.failed(batch, STATUSES[failure.kind], failure.detail), items)
 
     def close(self) -> None:
         self._rig.close()
@@ -79,8 +79,8 @@ class RigJob:
                 return True
         return False
 
-    def _store(self, batch: ScenarioBatch, traces: Traces, items: range) -> list[Any]:
-        tables = self.recorder.record(batch, traces)
+    def _store(self, traces: Traces, items: range) -> list[Any]:
+        tables = self.recorder.record(traces.batch, traces)  # as played: a simulator may have its own sizes
         outcomes = outcomes_of(tables[COMMIT_TABLE])
         if not self.keeps_all_traces:
             found = pa.array(outcomes["scenario_id"][outcomes["finding"] >= 0])

@@ -95,7 +95,8 @@ class CampaignSettings(Settings):
     def stored(self) -> dict[str, Any]:
         """For campaign.json, which says nothing of where the store or the cluster is."""
         plain = self.model_dump(mode="json", exclude={"driver", "driver_options", "address", "out"})
-        return plain | {"driver": self.driver_name, "driver_options": self.driver_options}
+        options = {key: value for key, value in self.driver_options.items() if key != "instances"}  # may hold secrets
+        return plain | {"driver": self.driver_name, "driver_options": options}
 
 
 def load_settings(campaign: str | os.PathLike[str] | None = None, **options: Any) -> CampaignSettings:
@@ -139,4 +140,7 @@ def _rooted(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
     }
     if isinstance(driver := fields.get("driver"), str) and ".py:" in driver:
         paths["driver"] = rooted(driver)
+    if isinstance(options := fields.get("driver_options"), dict) and isinstance(options.get("instances"), dict):
+        where = {"folder": rooted(options["instances"].get("folder", "."))}
+        paths["driver_options"] = options | {"instances": options["instances"] | where}
     return fields | paths

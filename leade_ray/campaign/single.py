@@ -56,7 +56,7 @@ def simulate(
 
     with closing(spec.open(terrain, 0)) as rig:
         traces = rig.run(batch)
-    tables = Recorder(terrain, [], manifest["campaign_id"], settings.vehicle).record(batch, traces)
+    tables = Recorder(terrain, [], manifest["campaign_id"], settings.vehicle).record(traces.batch, traces)
     row = tables[COMMIT_TABLE]
     label = pa.array([concrete.requirement or path.stem])
     tables[COMMIT_TABLE] = row.set_column(row.column_names.index("requirement"), "requirement", label)

@@ -6,6 +6,7 @@ import typer
 
 from leade_ray.cli import (
     compare,
+    doctor,
     findings,
     generate,
     init,
@@ -47,6 +48,7 @@ for command in (
     judge.judge,
     query.query,
     compare.compare,
+    doctor.doctor,
     serve.serve,
 ):
     app.command()(command)

@@ -32,11 +32,23 @@ def rig_spec(driver: str | type, options: Mapping[str, Any], vehicle: Vehicle) -
         from leade_ray.rigs.fiss import fiss_spec
 
         return fiss_spec(options, vehicle)
+    if name == "apollo":
+        from leade_ray.rigs.apollo import apollo_spec
+
+        return apollo_spec(options, vehicle)
+    if name == "apollo-svl":
+        from leade_ray.rigs.svl.spec import svl_spec
+
+        return svl_spec(options, vehicle)
+    if "://" in name and "instances" in options:
+        from leade_ray.rigs.managed_remote import managed_remote_spec
+
+        return managed_remote_spec(str(driver).strip(), options, vehicle)
     if "://" in name:
         from leade_ray.rigs.remote import remote_spec
 
         return remote_spec(str(driver).strip(), options, vehicle)
-    known = [*COMPILED_DRIVERS, "fiss", "grpc://HOST:PORT", "FILE.py:Class", "module:Class"]
+    known = [*COMPILED_DRIVERS, "fiss", "apollo", "apollo-svl", "grpc://HOST:PORT", "FILE.py:Class", "module:Class"]
     raise InputError(f"driver: unknown driver {driver!r}; {suggest(name, known)}")
 
 

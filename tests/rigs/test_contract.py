@@ -12,6 +12,7 @@ from leade_ray.rigs.spec import rig_spec
 from leade_ray.roads.atlas import pose_at
 from leade_ray.scenario.environment import lights_at
 from leade_ray.scenario.trace import ARRIVAL_M, ARRIVED, CONTACT, POSITION_GRID, STEP_S, TIME_LIMIT
+from tests.apollo.helpers import apollo_double, apollo_options, svl_doubles
 from tests.rigs.helpers import SAMPLES, STARTER, VEHICLE, alone, node_example, sampled, served, statuses, town
 
 
@@ -138,3 +139,25 @@ class TestNodeExample(RigContract):
     def spec(cls):
         with node_example() as url:
             yield rig_spec(url, {"headway_s": 1.2}, VEHICLE)
+
+
+class TestApollo(RigContract):
+    repeats = False
+    scenarios = (0, 21)
+
+    @pytest.fixture(scope="class", params=[8, 9])
+    def spec(self, request):
+        with apollo_double(version=request.param) as double:
+            yield rig_spec("apollo", apollo_options(double), VEHICLE)
+        assert not double.complaints and not double.dropped
+
+
+class TestApolloOnSvl(RigContract):
+    repeats = False
+    scenarios = (0, 21)
+
+    @pytest.fixture(scope="class")
+    def spec(self):
+        with svl_doubles() as (apollo, _, _, options):
+            yield rig_spec("apollo-svl", options, VEHICLE)
+        assert not apollo.complaints and not apollo.dropped
