@@ -2,10 +2,13 @@
 
 Block b is asked for once blocks 0 to b - islands have been folded into the archive. What the store already holds
 of a block is not run again, so resuming takes the same path as running.
+
+A Ray call costs the coordinator the same whatever it carries. So where the window has room, consecutive blocks of a
+compiled driver travel together, which changes no result.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -16,7 +19,7 @@ from leade_ray.actors.events import Events
 from leade_ray.actors.keeper import Keeper
 from leade_ray.actors.pool import Limits, Pool, Task
 from leade_ray.actors.rigs import MIN_SHARD_SCENARIOS, RigJob, shard_of
-from leade_ray.actors.searchers import Searchers, new_ask
+from leade_ray.actors.searchers import Ask, Searchers, new_ask
 from leade_ray.arrays import Ints, Rows
 from leade_ray.search.archive import Archive
 from leade_ray.search.plan import SearchPlan
@@ -26,7 +29,9 @@ from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.tables import outcomes_of
 from leade_ray.storage.writer import StoreWriter
 
-RIGS_PER_SEARCHER = 5
+RIGS_PER_SEARCHER = 3  # one feeds about four compiled rigs, and must never be what they wait for
+MAX_CALL_SCENARIOS = 2048
+BUNDLES_PER_RIG = 2  # one running and one queued
 GROW_S = 5.0
 CALLS_PER_RIG = 1.5  # in the window, so that a rig has work while a block is folded and made
 # Failures in a row that end a campaign, by whether its rig is slow. Five times as many once a run has succeeded.
@@ -65,12 +70,14 @@ class Conductor:
         self._history = History(writer.folder)
         self._archive = Archive(plan)
         self._blocks: dict[int, _Block] = {}
+        self._held_asks: list[Ask] = []
         self._next_fold = 0
         self._failures_in_a_row = 0
         self._closers = [self.keeper.close]
 
     def start(self, rigs: int, rigs_at_once: int, limits: Limits, resources: dict[str, Any]) -> None:
         """`rigs_at_once` of the `rigs` are known to fit; search grows as the others arrive."""
+        self._rigs_at_once = rigs_at_once
         count = searchers_for(rigs_at_once, self._job.spec.slow)
         self._searchers = Searchers(self._events, self._plan, self._folder, count, self._made)
         self._closers.append(self._searchers.close)
@@ -94,6 +101,8 @@ class Conductor:
         if self._job.spec.slow:
             return 1
         size = self._plan.block_size
+        if (blocks := self._blocks_per_call()) > 1:
+            return blocks * size
         parts = min(math.ceil(CALLS_PER_RIG * workers / self._plan.islands), size // MIN_SHARD_SCENARIOS)
         return min(self._job.spec.batch_size, math.ceil(size / max(1, parts)))
 
@@ -102,9 +111,10 @@ class Conductor:
         if self._job.is_journaled(task.items):
             self.keeper.journaled(shard_of(task.items, writer))
         self._count(outcomes)
-        block = self._blocks[task.start // self._plan.block_size]
-        block.parts.append(outcomes)
-        block.received += len(outcomes)
+        for index, ids in self._by_block(task.items):
+            block = self._blocks[index]
+            block.parts.append(outcomes[ids.start - task.start : ids.stop - task.start])
+            block.received += len(ids)
         self._fold_what_is_whole()
 
     def salvage(self, worker_name: str, tasks: Sequence[Task]) -> dict[Task, Any]:
@@ -123,14 +133,27 @@ class Conductor:
         return results
 
     def payload_lost(self, task: Task) -> None:
-        index = task.start // self._plan.block_size
-        block = self._blocks[index]
-        if block.batch is not None and block.batch is not task.payload:
-            return self.pool.submit(block.batch, task.items)
-        block.unsent.append(task.items)
-        if block.batch is not None:
-            block.batch = None
-            self._searchers.remake(index)
+        for index, ids in self._by_block(task.items):
+            block = self._blocks[index]
+            if block.batch is not None and block.batch is not task.payload:
+                self.pool.submit(block.batch, ids)
+                continue
+            block.unsent.append(ids)
+            if block.batch is not None:
+                block.batch = None
+                self._searchers.remake(index)
+
+    def _by_block(self, ids: range) -> Iterator[tuple[int, range]]:
+        size = self._plan.block_size
+        for index in range(ids[0] // size, ids[-1] // size + 1):
+            yield index, range(max(ids.start, index * size), min(ids.stop, (index + 1) * size))
+
+    def _blocks_per_call(self) -> int:
+        spec = self._job.spec
+        if spec.slow or not spec.built_in:  # others' calls are long already, and longer ones would be durable later
+            return 1
+        bundles = BUNDLES_PER_RIG * max(self._rigs_at_once, self.pool.workers, 1) + 1
+        return max(1, min(self._plan.islands // bundles, MAX_CALL_SCENARIOS // self._plan.block_size))
 
     def _ask(self, index: int, told: Rows | None) -> None:
         ids = range(index * self._plan.block_size, min((index + 1) * self._plan.block_size, self._budget))
@@ -138,14 +161,21 @@ class Conductor:
             stored = self._history.next_before(ids.stop)
             parts, unsent = ([stored], _gaps(ids, stored["scenario_id"])) if len(stored) else ([], [ids])
             self._blocks[index] = _Block(len(ids), parts, len(stored), unsent)
-            self._searchers.ask(new_ask(index, told, self._archive))
+            self._held_asks.append(new_ask(index, told, self._archive))
+            if len(self._held_asks) >= self._blocks_per_call() or ids.stop == self._budget:
+                self._searchers.ask(self._held_asks)
+                self._held_asks = []
 
-    def _made(self, index: int, batch: Any) -> None:
-        if block := self._blocks.get(index):
+    def _made(self, indices: Sequence[int], batch: Any) -> None:
+        runs: list[range] = []
+        for block in filter(None, map(self._blocks.get, indices)):
             block.batch, block.is_made = batch, True
-            while block.unsent:
-                self.pool.submit(batch, block.unsent.pop(0))
-            self._fold_what_is_whole()
+            for ids in block.unsent:
+                runs.append(range(runs.pop().start, ids.stop) if runs and runs[-1].stop == ids.start else ids)
+            block.unsent.clear()
+        for ids in runs:
+            self.pool.submit(batch, ids)
+        self._fold_what_is_whole()
 
     def _fold_what_is_whole(self) -> None:
         while (block := self._blocks.get(self._next_fold)) and block.is_made and block.received == block.size:

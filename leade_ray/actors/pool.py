@@ -8,6 +8,7 @@ autoscaler sees them as demand, start as nodes join, and vanish with the coordin
 import heapq
 import itertools
 import math
+import re
 import secrets
 import time
 from collections import Counter, deque
@@ -160,8 +161,12 @@ class Pool:
 
         self._events.when(ref, replied)
 
-    def _placed(self, seat: _Seat, node: str | None) -> None:
-        seat.node = node
+    def _placed(self, seat: _Seat, reply: list[str]) -> None:
+        seat.node, address = reply
+        seat.name += "_at_" + re.sub(r"\W", "_", address)
+        self._open(seat)
+
+    def _open(self, seat: _Seat) -> None:
         seat.deadline = time.monotonic() + self._limits.open_s
         self._call(seat, seat.actor.open.remote(self._job, seat.slot, seat.name), self._opened)
 
@@ -244,7 +249,7 @@ class Pool:
             return self._end(seat, None)
         seat.is_open = seat.must_reopen = False
         self.workers -= 1
-        self._placed(seat, seat.node)
+        self._open(seat)
 
     def _offer(self, seat: _Seat) -> None:
         for free in self._free:

@@ -19,7 +19,6 @@ from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.scenario.trace import Status, Traces
 from leade_ray.storage import journal, shards
 from leade_ray.storage.folder import Folder, StoreError
-from leade_ray.storage.lease import last_beat
 from leade_ray.storage.shards import COMMIT_TABLE, Shard
 from leade_ray.storage.tables import Recorder, outcomes_of
 
@@ -36,17 +35,16 @@ class RigJob:
     terrain: Terrain
     recorder: Recorder
     folder: Folder
-    lease_token: str
     keeps_all_traces: bool = True
     keeper: Any = None  # the actor to publish through, should this node not see the store
 
     def open(self, slot: int, name: str) -> None:
         self._name = name
-        self._sees_store = self.keeper is None or self._can_write()
         if self.keeper is None:
             shards.admit(self.folder, name)
-        elif not self._sees_store:
+        else:
             awaited(self.keeper.admit.remote(name))
+        self._sees_store = self.keeper is None or self._can_write()
         with compiling_alone(__name__, _kernels(self.spec)):
             self.spec.warm_up(self.terrain)
             idle = idle_scenario(self.terrain, self.spec.vehicle)  # so that no scenario's deadline pays for the judge
@@ -72,9 +70,9 @@ class RigJob:
         return self.spec.slow or len(items) < MIN_SHARD_SCENARIOS
 
     def _can_write(self) -> bool:
-        """A folder of the same name on another disk does not hold this run's heartbeat."""
+        """A copy of the store on another disk, as `ray up` may make, is too old to hold this rig's permit."""
         with suppress(StoreError):
-            if (last_beat(self.folder) or {}).get("token") == self.lease_token:
+            if shards.is_admitted(self.folder, self._name):
                 shards.admit(self.folder, self._name)
                 return True
         return False

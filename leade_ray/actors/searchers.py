@@ -2,10 +2,11 @@
 
 import pickle
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import ray
@@ -16,6 +17,7 @@ from leade_ray.actors.kernels import compiling_alone
 from leade_ray.actors.parcels import pack, unpack
 from leade_ray.actors.worker import last_line
 from leade_ray.errors import InfrastructureError, InputError
+from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.search.archive import Archive
 from leade_ray.search.island import Island
 from leade_ray.search.plan import SearchPlan
@@ -42,16 +44,20 @@ class _SearchActor:
 
     @ray.method(num_returns=2)
     def advance(self, request: list[Any]) -> tuple[Any, None]:
-        """The packed batch, which only a rig fetches, and a receipt for the coordinator."""
-        block, outcomes, archive, is_wanted = request  # one argument, as Ray charges for each
+        """Consecutive blocks as one packed batch, which only a rig fetches, and a receipt for the coordinator."""
+        is_wanted, *asks = request  # one argument, as Ray charges for each
+        batches = [self._advance(*ask) for ask in asks]
+        if not is_wanted:
+            return None, None
+        return pack(batches[0] if len(batches) == 1 else ScenarioBatch.concat(batches)), None
+
+    def _advance(self, block: int, outcomes: bytes | None, archive: bytes) -> ScenarioBatch:
         index = block % self._plan.islands
-        if outcomes is None:
-            with compiling_alone(Island.__module__):
-                self._islands[index] = Island(self._plan, index)
-                batch = self._islands[index].advance(block, None, pickle.loads(archive))
-        else:
-            batch = self._islands[index].advance(block, unpacked(outcomes), pickle.loads(archive))
-        return pack(batch) if is_wanted else None, None
+        if outcomes is not None:
+            return self._islands[index].advance(block, unpacked(outcomes), pickle.loads(archive))
+        with compiling_alone(Island.__module__):
+            self._islands[index] = Island(self._plan, index)
+            return self._islands[index].advance(block, None, pickle.loads(archive))
 
 
 @dataclass(eq=False)
@@ -61,27 +67,29 @@ class _Host:
 
 
 class Searchers:
-    """Calls `on_batch(block, ref)` when a block has been made, and again if it has had to be made anew."""
+    """Calls `on_batch(blocks, ref)` when blocks have been made, and again if they have had to be made anew."""
 
     def __init__(
-        self, events: Events, plan: SearchPlan, folder: Folder, count: int, on_batch: Callable[[int, Any], None]
+        self, events: Events, plan: SearchPlan, folder: Folder, count: int, on_batch: Callable[[list[int], Any], None]
     ) -> None:
         self._events, self._plan, self._folder, self._on_batch = events, plan, folder, on_batch
         self._packed_plan = ray.put(pack(plan))
         self._hosts = [self._new_host() for _ in range(min(count, plan.islands))]
-        self._homes = [self._hosts[island % len(self._hosts)] for island in range(plan.islands)]
+        self._homes = [self._hosts[island * len(self._hosts) // plan.islands] for island in range(plan.islands)]
         self._latest: dict[int, Ask] = {}  # by island, which has one block out at a time
+        self._awaited: set[int] = set()  # blocks that are being made
         self._losses = 0
 
-    def ask(self, ask: Ask) -> None:
-        island = ask.block % self._plan.islands
-        self._latest[island] = ask
-        if not self._homes[island].is_rebuilding:
-            self._send(self._homes[island], ask)
+    def ask(self, asks: Sequence[Ask]) -> None:
+        """For consecutive blocks."""
+        self._latest.update((ask.block % self._plan.islands, ask) for ask in asks)
+        for host, its_asks in groupby(asks, self._home):
+            if not host.is_rebuilding:
+                self._send(host, list(its_asks))
 
     def remake(self, block: int) -> None:
         host = self._homes[block % self._plan.islands]
-        if not host.is_rebuilding:
+        if not host.is_rebuilding and block not in self._awaited:
             self._replace(host, "a batch was lost")
 
     def grow_to(self, count: int) -> None:
@@ -101,14 +109,20 @@ class Searchers:
     def _new_host(self) -> _Host:
         return _Host(_SearchActor.remote(self._packed_plan))  # type: ignore[attr-defined]
 
-    def _send(self, host: _Host, ask: Ask) -> None:
-        batch, receipt = host.actor.advance.remote([*ask, True])
-        self._events.when(receipt, partial(self._made, host, ask.block, batch))
+    def _home(self, ask: Ask) -> _Host:
+        return self._homes[ask.block % self._plan.islands]
 
-    def _made(self, host: _Host, block: int, batch: Any, reply: Future[Any]) -> None:
-        if self._homes[block % self._plan.islands] is host and self._went_well(host, reply):
+    def _send(self, host: _Host, asks: list[Ask]) -> None:
+        self._awaited.update(ask.block for ask in asks)
+        batch, receipt = host.actor.advance.remote([True, *map(list, asks)])
+        self._events.when(receipt, partial(self._made, host, asks, batch))
+
+    def _made(self, host: _Host, asks: list[Ask], batch: Any, reply: Future[Any]) -> None:
+        blocks = [ask.block for ask in asks if self._home(ask) is host]
+        if blocks and self._went_well(host, reply):
             self._losses = 0
-            self._on_batch(block, batch)
+            self._awaited.difference_update(blocks)
+            self._on_batch(blocks, batch)
 
     def _went_well(self, host: _Host, reply: Future[Any]) -> bool:
         error = reply.exception()
@@ -150,7 +164,7 @@ class Searchers:
                 outcomes = history.next_before((block - islands + 1) * self._plan.block_size)
                 archive.fold(outcomes)
             if (goal := goals.get(block % islands)) and block < goal.block:
-                _, receipt = host.actor.advance.remote([*new_ask(block, outcomes, archive), False])
+                _, receipt = host.actor.advance.remote([False, list(new_ask(block, outcomes, archive))])
                 replays += 1
                 if replays % REPLAYS_PER_WAIT == 0:
                     yield host, receipt
@@ -158,8 +172,8 @@ class Searchers:
         for island, goal in goals.items():
             if self._homes[island] is host:
                 if self._latest[island] is not goal:  # its batch was already out, and has come back meanwhile
-                    host.actor.advance.remote([*goal, False])
-                self._send(host, self._latest[island])
+                    host.actor.advance.remote([False, list(goal)])
+                self._send(host, [self._latest[island]])
 
 
 def new_ask(block: int, outcomes: Any, archive: Archive) -> Ask:

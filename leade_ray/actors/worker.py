@@ -22,7 +22,7 @@ class Job(Protocol):
     """Work on numbered items. Each worker gets its own copy, by pickle."""
 
     def open(self, slot: int, name: str) -> None:
-        """`slot` is a small number that no other live worker has. `name` is this worker's for ever."""
+        """`slot` is a small number that no other live worker has. `name`, RANDOM_at_NODE, is this worker's for ever."""
 
     def run(self, payload: Any, items: range) -> Any:
         """An InfrastructureError or InputError ends the pool's work. Any other exception counts against the items,
@@ -47,8 +47,8 @@ class Worker:
         pa.set_io_thread_count(1)
         self._process = psutil.Process()
 
-    def node(self) -> str:
-        return ray.get_runtime_context().get_node_id()
+    def node(self) -> list[str]:
+        return [ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address()]
 
     def open(self, packed_job: bytes, slot: int, name: str) -> list[Any]:
         self._job: Job = unpack(packed_job)

@@ -1,14 +1,17 @@
 """Reads and checks everything that a campaign is given, before Ray starts or a store is touched."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from leade_ray.actors.kernels import compiling_alone, is_compiled
 from leade_ray.campaign.settings import CampaignSettings
 from leade_ray.formats.requirements import load_requirements
 from leade_ray.rigs.spec import RigSpec, rig_spec
 from leade_ray.roads.load import load_map, map_file
 from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.requirement import Requirement
 from leade_ray.search.plan import SearchPlan
 from leade_ray.storage.manifest import digest, new_manifest
@@ -38,13 +41,17 @@ class Campaign:
         )
 
 
-def prepare(settings: CampaignSettings) -> Campaign:
+def prepare(settings: CampaignSettings, notice: Callable[[str], None] = lambda _: None) -> Campaign:
     map_path = map_file(settings.map)
     requirements = load_requirements(settings.requirements, settings.accept_unread)
     oracles = Oracles(settings.oracles)
     spec = rig_spec(settings.driver, settings.driver_options, settings.vehicle)
-    terrain = Terrain(load_map(map_path))
-    plan = SearchPlan(terrain, requirements, settings.search, settings.seed, settings.vehicle)
+    network = load_map(map_path)
+    if not is_compiled(Generator.__module__):
+        notice("Compiling the scenario generator, which takes half a minute or so.")
+    with compiling_alone(Generator.__module__):
+        terrain = Terrain(network)
+        plan = SearchPlan(terrain, requirements, settings.search, settings.seed, settings.vehicle)
     texts = {item.label: item.model_dump_json(exclude_defaults=True) for item in requirements}
     identity = {
         "map": terrain.network.digest,

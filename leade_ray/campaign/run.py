@@ -41,7 +41,7 @@ def run(
     and at the end. After Ctrl-C or SIGTERM the store is closed in good order, then KeyboardInterrupt or SystemExit
     is raised.
     """
-    return run_prepared(prepare(load_settings(campaign, **options)), progress, notice)
+    return run_prepared(prepare(load_settings(campaign, **options), notice), progress, notice)
 
 
 def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], notice: Callable[[str], None]) -> Store:

@@ -62,6 +62,8 @@ class Session:
             sizing.warn_of_disk(self._campaign, writer.folder, self._left, self._notice)
         if needs_compiling(self._campaign.spec):
             self._notice("Compiling the simulator, which takes a minute or so. Later runs start at once.")
+        elif self._local_room is None and not launcher.is_private():
+            self._notice("A node that has not run this version before first compiles it, for a minute or so.")
         settings = self._campaign.settings
         rigs = sizing.rigs_wanted(self._campaign, self._left, self._local_room or math.inf)
         cpus = rigs * settings.rig.cpus + searchers_for(rigs, self._campaign.spec.slow)
@@ -93,10 +95,7 @@ class Session:
     def _conduct(self, rigs: int) -> None:
         campaign, writer, events = self._campaign, self._writer, self._events
         settings = campaign.settings
-        job = RigJob(
-            campaign.spec, campaign.terrain, campaign.recorder(), writer.folder, writer.lease.token,
-            keeps_all_traces=settings.keep_traces == "all",
-        )  # fmt: skip
+        job = RigJob(campaign.spec, campaign.terrain, campaign.recorder(), writer.folder, settings.keep_traces == "all")
         conductor = Conductor(events, campaign.plan, job, writer, self._budget or MAX_BUDGET, self._tally, self._notice)
         with self._stopping_on_signals(), closing(conductor):
             room = self._survey()
@@ -104,7 +103,7 @@ class Session:
                 rigs = sizing.rigs_wanted(campaign, self._left, max(1, room))
             else:
                 events.every(SURVEY_S, self._survey)
-                job.keeper = conductor.keeper.actor if writer.folder.is_local else None
+                job.keeper = conductor.keeper.actor
             resources = {
                 "num_cpus": settings.rig.cpus,
                 "num_gpus": settings.rig.gpus,

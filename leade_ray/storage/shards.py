@@ -82,6 +82,10 @@ def admit(folder: Folder, writer: str) -> None:
     folder.stage(_permit(writer), b"")
 
 
+def is_admitted(folder: Folder, writer: str) -> bool:
+    return folder.exists(_permit(writer))
+
+
 def shut_out(folder: Folder, writer: str) -> None:
     folder.delete(_permit(writer))
     folder.delete_folder(f"{STAGING}/{writer}")
@@ -98,7 +102,7 @@ def publish(folder: Folder, writer: str, files: dict[str, bytes]) -> None:
     if folder.is_local:
         for name in others:
             folder.move(_staged(writer, name), name)
-    if not folder.exists(_permit(writer)):
+    if not is_admitted(folder, writer):
         for name in others:
             folder.delete(name)
         raise StoreError(f"{folder}: another run has taken over this store")

@@ -121,8 +121,9 @@ def on_a_cluster_that_grows_and_shrinks(scratch):
     (scratch / "store").mkdir()
     nodes, notices = [], []
 
-    def add_node():  # which sees an empty folder where the store is
-        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs other "$0" && exec "$@"', scratch / "store"]
+    def add_node():  # which sees a copy where the store is, as when `ray up` has mounted it
+        copy = 'cd "$0" && mount -t tmpfs other "$0" && cp -r . "$0"; cd "$OLDPWD" && exec "$@"'
+        hide = ["unshare", "--mount", "sh", "-c", copy, scratch / "store"]
         environment = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
         nodes.append(subprocess.Popen([*hide, *ray_start, "--address=127.0.0.1:6379", "--num-cpus=1"], env=environment))
 

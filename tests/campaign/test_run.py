@@ -53,12 +53,12 @@ def test_dying_rigs_and_a_dying_search_change_nothing(calm, tmp_path):
 def test_a_lost_batch_and_a_new_search_actor_change_nothing(calm, tmp_path, monkeypatch):
     made, losses, wanted = conductor.Conductor._made, [], [1]
 
-    def lose_one(self, index, batch):
-        if index == 7 and not losses:
+    def lose_one(self, indices, batch):
+        if 7 in indices and not losses:
             losses.append(batch := ray.remote(num_cpus=0)(lambda: 1 / 0).remote())
-        if index == 12:
+        if 12 in indices:
             wanted.append(2)
-        made(self, index, batch)
+        made(self, indices, batch)
 
     def count_actors(_):
         actors.append(sum("Search" in process.name() for process in psutil.Process().children(recursive=True)))

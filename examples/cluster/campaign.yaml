@@ -1,0 +1,6 @@
+# ray submit cluster.yaml submit.py -- examples/cluster/campaign.yaml
+driver: reference
+budget: 1000000
+workers: 32                # the autoscaler starts nodes for them
+search: {window: 65536}    # docs/scaling.md says how to choose it
+out: ../../runs/million    # on the head; or s3://BUCKET/million
