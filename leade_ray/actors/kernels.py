@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from leade_ray import compiled
+from leade_ray.kernel_cache import cache_folder
 
 
 def is_compiled(module: str, variant: str = "") -> bool:
@@ -30,4 +30,4 @@ def compiling_alone(module: str, variant: str = "") -> Iterator[None]:
 
 
 def _marker(module: str, variant: str) -> Path:
-    return compiled._cache_folder(module) / ("kernels-" + re.sub(r"\W", "_", variant))
+    return cache_folder(module) / ("kernels-" + re.sub(r"\W", "_", variant))

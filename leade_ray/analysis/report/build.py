@@ -24,8 +24,8 @@ from leade_ray.analysis.report.summary import Snapshot, spots_of, summary_of
 from leade_ray.analysis.rerun import BUILT_IN_DRIVERS
 from leade_ray.arrays import Floats
 from leade_ray.campaign.progress import counted
-from leade_ray.compiled import is_cached
 from leade_ray.errors import InputError
+from leade_ray.kernel_cache import is_cached
 from leade_ray.rigs.compiled import CompiledRig
 from leade_ray.roads.terrain import Terrain
 from leade_ray.storage.store import Store
