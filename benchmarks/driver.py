@@ -15,9 +15,9 @@ from leade_ray.rigs.compiled import CompiledRig
 from leade_ray.roads.load import load_map
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import ACTION, ACTOR, MAX_ACTIONS, SCENE, WAYPOINT, ScenarioBatch
-from leade_ray.scenario.conversion import derive_limits
 from leade_ray.scenario.environment import GREEN_S
 from leade_ray.scenario.generator import Generator
+from leade_ray.scenario.limits import derive_limits
 from leade_ray.scenario.trace import ARRIVED
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.verdict.judge import judge

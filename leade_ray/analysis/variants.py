@@ -10,9 +10,9 @@ from leade_ray.compiled import inner, kernel
 from leade_ray.roads.atlas import Atlas, point_at
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import IDLE, OBSTACLE, PEDESTRIAN, ScenarioBatch
-from leade_ray.scenario.conversion import derive_limits
 from leade_ray.scenario.environment import grip_mps2
 from leade_ray.scenario.itinerary import top_speed_mps
+from leade_ray.scenario.limits import derive_limits
 from leade_ray.scenario.validity import calm_speed_mps, firm_braking_mps2, starts_clear
 
 SHIFT_M, SHIFT_S, SPEED_SHARE = 1.0, 0.2, 0.05  # the most by which a variant differs

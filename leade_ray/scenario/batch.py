@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,8 @@ SCENE = record(
     actor_count="i4", waypoint_count="i4",
     rain="f8", fog="f8", snow="f8", hour="f8", signal_offset_s="f8", green_s="f8",
     route_m="f8", time_limit_s="f8",
+    roams="?",  # the ego's destination only shows it the way, and it is not judged on arrival
+    own_size="?",  # the ego's size is the scenario's, not the campaign's
 )  # fmt: skip
 ACTOR = record(
     length_m="f8", width_m="f8",
@@ -49,6 +51,15 @@ ACTION = record(
 WAYPOINT = record(t_s="f8", x_m="f8", y_m="f8", heading_rad="f8", speed_mps="f8")
 
 
+class Annex(NamedTuple):
+    """What arrays cannot hold of one scenario."""
+
+    storyboard: str | None = None  # as JSON
+    assertions: tuple[str, ...] = ()
+    parameters: str | None = None  # as JSON
+    names: tuple[str | None, ...] = ()  # of the actors, the ego first
+
+
 @dataclass(frozen=True, eq=False)
 class ScenarioBatch:
     """Each scene owns the next `actor_count` actors, the ego first, and the next `waypoint_count` waypoints."""
@@ -57,13 +68,14 @@ class ScenarioBatch:
     actors: Rows
     actions: Rows  # MAX_ACTIONS for each actor
     waypoints: Rows
+    annexes: tuple[Annex, ...] = ()  # one for each scene, or none at all
 
     def __len__(self) -> int:
         return len(self.scenes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As bytes: pickling record dtypes costs more than the data.
-        return _from_bytes, tuple(array.tobytes() for array in self.arrays)
+        return _from_bytes, (self.annexes, *(array.tobytes() for array in self.arrays))
 
     @property
     def arrays(self) -> tuple[Rows, Rows, Rows, Rows]:
@@ -73,21 +85,29 @@ class ScenarioBatch:
     def ids(self) -> Ints:
         return self.scenes["scenario_id"]
 
+    def annex(self, index: int) -> Annex:
+        return self.annexes[index] if self.annexes else Annex()
+
     def take(self, indices: Sequence[int] | Ints) -> Self:
         chosen = np.asarray(indices, np.int64)
         actors = ragged_indices(self.scenes["actor_count"], chosen)
         waypoints = ragged_indices(self.scenes["waypoint_count"], chosen)
-        return type(self)(self.scenes[chosen], self.actors[actors], self.actions[actors], self.waypoints[waypoints])
+        annexes = tuple(self.annexes[index] for index in chosen) if self.annexes else ()
+        return type(self)(
+            self.scenes[chosen], self.actors[actors], self.actions[actors], self.waypoints[waypoints], annexes
+        )
 
     @staticmethod
     def concat(batches: Sequence["ScenarioBatch"]) -> "ScenarioBatch":
         columns = zip(*(batch.arrays for batch in batches), strict=True)
-        return _from_bytes(*(b"".join(array.tobytes() for array in arrays) for arrays in columns))
+        annexed = any(batch.annexes for batch in batches)
+        annexes = tuple(batch.annex(index) for batch in batches if annexed for index in range(len(batch)))
+        return _from_bytes(annexes, *(b"".join(array.tobytes() for array in arrays) for arrays in columns))
 
 
-def _from_bytes(*buffers: bytes) -> ScenarioBatch:
+def _from_bytes(annexes: tuple[Annex, ...], *buffers: bytes) -> ScenarioBatch:
     scenes, actors, actions, waypoints = (
         owned(np.frombuffer(buffer, dtype)).view(np.recarray)
         for buffer, dtype in zip(buffers, (SCENE, ACTOR, ACTION, WAYPOINT), strict=True)
     )
-    return ScenarioBatch(scenes, actors, actions.reshape(-1, MAX_ACTIONS), waypoints)
+    return ScenarioBatch(scenes, actors, actions.reshape(-1, MAX_ACTIONS), waypoints, annexes)

@@ -6,10 +6,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from leade_ray.scenario.batch import MAX_ACTIONS
 from leade_ray.scenario.environment import GREEN_S
+from leade_ray.scenario.limits import LONGEST_RUN_S
 from leade_ray.scenario.requirement import ActorType, Position
+from leade_ray.scenario.storyboard.model import Storyboard
 from leade_ray.settings import Settings
 
-MAX_ACTORS, MAX_WAYPOINTS, LONGEST_RUN_S = 200, 40_000, 3600.0
+MAX_ACTORS, MAX_WAYPOINTS = 200, 40_000
 
 
 def split_position(text: str) -> tuple[str, float]:
@@ -66,13 +68,18 @@ class Waypoint(Settings):
 
 
 class Ego(Settings):
+    name: str | None = None
     start: State
-    destination: LanePosition
+    destination: LanePosition | None = Field(None, description="Left out: it follows the road ahead.")
+    must_arrive: bool = Field(True, description="If not, the destination only shows it the way.")
+    length_m: float | None = Field(None, ge=1, le=20, description="Left out: the campaign's vehicle.")
+    width_m: float | None = Field(None, ge=0.5, le=3)
 
 
 class Participant(Settings):
     """Reactive if it has a `start`, scripted if it has `waypoints`."""
 
+    name: str | None = None
     type: ActorType
     position: Position | None = Field(None, description="What it is to the requirement; a label only.")
     extra: bool = Field(False, description="Added by the search; a label only.")
@@ -121,3 +128,6 @@ class Scenario(Settings):
     time_limit_s: float | None = Field(None, gt=0, le=LONGEST_RUN_S, description="Left out: from the route.")
     ego: Ego
     participants: tuple[Participant, ...] = Field((), max_length=MAX_ACTORS)
+    storyboard: Storyboard | None = Field(None, description="Moves the participants, as read from OpenSCENARIO.")
+    assertions: tuple[str, ...] = Field((), description="In AVUnit's language.")
+    parameters: dict[str, bool | int | float | str] = Field({}, description="What was chosen for it; labels only.")

@@ -1,16 +1,15 @@
 """Concrete scenarios between their model and their arrays."""
 
+import json
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from leade_ray.arrays import Ints, Row, Rows, offsets, rows
-from leade_ray.compiled import kernel
+from leade_ray.arrays import Row, Rows, offsets, rows
 from leade_ray.errors import InputError
-from leade_ray.roads.atlas import Atlas, point_at, pose_at
-from leade_ray.roads.path import path_of
+from leade_ray.roads.atlas import pose_at
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import (
     ACTION,
@@ -22,17 +21,17 @@ from leade_ray.scenario.batch import (
     SCENE,
     SIZES_M,
     WAYPOINT,
+    Annex,
     ScenarioBatch,
 )
 from leade_ray.scenario.boxes import Box, separation_m
-from leade_ray.scenario.concrete import LONGEST_RUN_S, Action, Participant, Scenario, State, split_position
-from leade_ray.scenario.itinerary import Itinerary, new_itinerary, plan_itinerary, time_limit_s
+from leade_ray.scenario.concrete import Action, Participant, Scenario, State, split_position
+from leade_ray.scenario.limits import LONGEST_ROUTE_M, derive_limits
 from leade_ray.scenario.requirement import ActorType, Position
 from leade_ray.scenario.validity import start_box
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.settings import suggest
 
-LONGEST_ROUTE_M = 20_000.0
 _TYPES, _POSITIONS = list(ActorType), list(Position)
 # What each kind of action uses, with its defaults.
 _ACTION_FIELDS = {
@@ -59,28 +58,9 @@ def to_batch(
         ego = scenarios[unrouted[0]].ego
         raise InputError(
             f"{sources[unrouted[0]]}: ego: no route of under {LONGEST_ROUTE_M / 1000:.0f} km leads from "
-            f"{ego.start.position} to {ego.destination}"
+            f"{ego.start.position} to {ego.destination or 'anywhere'}"
         )
     return batch
-
-
-def derive_limits(terrain: Terrain, batch: ScenarioBatch) -> Ints:
-    """Fills in route lengths, and the time limits that are zero. Returns which scenarios have no route."""
-    _derive_limits(terrain.atlas, new_itinerary(terrain.atlas, LONGEST_ROUTE_M), batch.scenes, batch.actors)
-    return np.flatnonzero(np.isinf(batch.scenes["route_m"]))
-
-
-@kernel
-def _derive_limits(atlas: Atlas, itinerary: Itinerary, scenes: Rows, actors: Rows) -> None:
-    first = 0
-    for index in range(len(scenes)):
-        scene, ego, path = scenes[index], actors[first], path_of(itinerary.paths, 0)
-        start = point_at(atlas.lanes, ego.start_lane, ego.start_dist_m)
-        goal = point_at(atlas.lanes, ego.destination_lane, ego.destination_dist_m)
-        unhindered_s = plan_itinerary(atlas, itinerary, scene, start, goal, ego, LONGEST_ROUTE_M)
-        scene.route_m, first = path.plan.goal_m, first + scene.actor_count
-        if scene.time_limit_s == 0 and unhindered_s < math.inf:
-            scene.time_limit_s = min(time_limit_s(atlas, path, scene, unhindered_s), LONGEST_RUN_S)
 
 
 class _Encoder:
@@ -94,9 +74,12 @@ class _Encoder:
             actors[name] = NONE
         actions["lane"] = scenes["parent_a"] = scenes["parent_b"] = scenes["requirement"] = NONE
         ego = actors[0]
-        ego.length_m, ego.width_m, ego.required = vehicle.length_m, vehicle.width_m, True
+        ego.length_m, ego.width_m = scenario.ego.length_m or vehicle.length_m, scenario.ego.width_m or vehicle.width_m
+        ego.required, scenes["own_size"] = True, bool(scenario.ego.length_m or scenario.ego.width_m)
         self._start(scenario.ego.start, ego)
-        ego.destination_lane, ego.destination_dist_m = self._position(scenario.ego.destination)
+        if scenario.ego.destination:
+            ego.destination_lane, ego.destination_dist_m = self._position(scenario.ego.destination)
+        scenes["roams"] = not (scenario.ego.destination and scenario.ego.must_arrive)
         tracks, own = [rows(0, WAYPOINT)], start_box(self._terrain.atlas, ego)
         for index, participant in enumerate(scenario.participants, 1):
             self._who = f"participants[{index}]"
@@ -109,7 +92,8 @@ class _Encoder:
         scenes["signal_offset_s"], scenes["green_s"] = scenario.signals.offset_s, scenario.signals.green_s
         scenes["time_limit_s"] = scenario.time_limit_s or 0.0
         scenes["actor_count"], scenes["waypoint_count"] = count, len(waypoints)
-        return ScenarioBatch(scenes, actors, actions, waypoints)
+        annex = _annex(scenario)
+        return ScenarioBatch(scenes, actors, actions, waypoints, () if annex == Annex() else (annex,))
 
     def _participant(self, one: Participant, actor: Row, actions: Rows) -> Rows:
         actor.type, actor.required = _TYPES.index(one.type), not one.extra
@@ -183,6 +167,16 @@ class _Encoder:
         return InputError(f"{self._source}: {self._who}: {cause}")
 
 
+def _annex(scenario: Scenario) -> Annex:
+    names = (scenario.ego.name, *(one.name for one in scenario.participants))
+    return Annex(
+        scenario.storyboard.model_dump_json(exclude_defaults=True) if scenario.storyboard else None,
+        scenario.assertions,
+        json.dumps(scenario.parameters) if scenario.parameters else None,
+        names if any(names) else (),
+    )
+
+
 def from_batch(terrain: Terrain, batch: ScenarioBatch, labels: Sequence[str] = ()) -> list[Scenario]:
     """`to_batch` of the result simulates exactly as `batch` does."""
     lanes, names = terrain.lane_ids, ACTOR.names or ()
@@ -192,12 +186,20 @@ def from_batch(terrain: Terrain, batch: ScenarioBatch, labels: Sequence[str] = (
     scenarios = []
     for index, scene in enumerate(batch.scenes):
         ego, others = actors[first_actor[index]], range(first_actor[index] + 1, first_actor[index + 1])
+        annex = batch.annex(index)
+        for actor, name in enumerate(annex.names, first_actor[index]):
+            actors[actor]["name"] = name
         scenarios.append(Scenario.model_validate({
             "requirement": labels[scene.requirement] if 0 <= scene.requirement < len(labels) else None,
             "environment": {name: scene[name] for name in ("rain", "fog", "snow", "hour")},
             "signals": {"offset_s": scene.signal_offset_s, "green_s": scene.green_s},
             "time_limit_s": scene.time_limit_s,
-            "ego": {"start": _state(lanes, ego), "destination": _lane_position(lanes, ego, "destination_")},
+            "ego": {"start": _state(lanes, ego), "destination": _lane_position(lanes, ego, "destination_")}
+            | {"name": ego.get("name"), "must_arrive": not scene.roams}
+            | {name: ego[name] for name in ("length_m", "width_m") if scene.own_size},
+            "storyboard": json.loads(annex.storyboard or "null"),
+            "assertions": annex.assertions,
+            "parameters": json.loads(annex.parameters or "{}"),
             "participants": [
                 _participant(lanes, actors[i], actions[i], batch.waypoints[first_waypoint[i] : first_waypoint[i + 1]])
                 for i in others
@@ -219,6 +221,7 @@ def _participant(
     lanes: list[str], actor: dict[str, Any], actions: list[tuple[Any, ...]], track: Rows
 ) -> dict[str, Any]:
     described = {
+        "name": actor.get("name"),
         "type": _TYPES[actor["type"]], "extra": not actor["required"], "length_m": actor["length_m"],
         "width_m": actor["width_m"], "position": None if actor["position"] == NONE else _POSITIONS[actor["position"]],
     }  # fmt: skip

@@ -27,8 +27,8 @@ class Status(StrEnum):
     TIMEOUT = "timeout"
 
 
-ENDING_NAMES = ("failed", "arrived", "contact", "time_limit")
-FAILED, ARRIVED, CONTACT, TIME_LIMIT = range(4)
+ENDING_NAMES = ("failed", "arrived", "contact", "time_limit", "stop_trigger")
+FAILED, ARRIVED, CONTACT, TIME_LIMIT, STOP_TRIGGER = range(5)
 RUNNING = -1
 ARRIVAL_M = 2.0
 

@@ -17,6 +17,7 @@ from leade_ray.scenario.batch import (
     NONE,
     SCENE,
     WAYPOINT,
+    Annex,
     ScenarioBatch,
 )
 from leade_ray.scenario.requirement import ActorType, Position
@@ -35,6 +36,24 @@ def coded(words: pa.Array, column: Any, absent: int = NONE) -> Ints:
 
 def listed(counts: Any, values: pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(offsets(counts).astype(np.int32), values)
+
+
+def annex_columns(batch: ScenarioBatch) -> dict[str, pa.Array]:
+    if not batch.annexes:
+        return {name: pa.nulls(len(batch), kind) for name, kind in schemas.ANNEX.items()}
+    return {
+        name: pa.array([getattr(annex, name) or None for annex in batch.annexes], kind)
+        for name, kind in schemas.ANNEX.items()
+    }
+
+
+def _annexes(scenarios: pa.Table) -> tuple[Annex, ...]:
+    if all(scenarios[name].null_count == len(scenarios) for name in schemas.ANNEX):
+        return ()
+    return tuple(
+        Annex(row["storyboard"], tuple(row["assertions"] or ()), row["parameters"], tuple(row["names"] or ()))
+        for row in scenarios.select(list(schemas.ANNEX)).to_pylist()
+    )
 
 
 class ActorColumns:
@@ -69,14 +88,15 @@ class ActorColumns:
         actors["waypoint_count"] = flat.field("waypoints").value_lengths().to_numpy()
 
         scenes = rows(len(scenarios), SCENE)
-        for name in ("scenario_id", "population", "generation", "elite_k", *schemas.SCENE_REALS.split()):
+        for name in schemas.SCENE_COLUMNS:
             scenes[name] = scenarios[name].to_numpy()
         scenes["requirement"] = coded(pa.array(labels, pa.string()), scenarios["requirement"])
         for scene, parents in zip(scenes, scenarios["parents"].to_pylist(), strict=True):
             scene["parent_a"], scene["parent_b"] = [*parents, NONE, NONE][:2]
         scenes["actor_count"] = nested.value_lengths().to_numpy()
         scenes["waypoint_count"] = np.diff(offsets(actors["waypoint_count"])[offsets(scenes["actor_count"])])
-        return ScenarioBatch(scenes, actors, actions, self._records(flat.field("waypoints").flatten(), WAYPOINT))
+        waypoints = self._records(flat.field("waypoints").flatten(), WAYPOINT)
+        return ScenarioBatch(scenes, actors, actions, waypoints, _annexes(scenarios))
 
     def _struct(self, records: Rows, kind: pa.StructType, **nested: pa.Array) -> pa.StructArray:
         def column(name: str) -> pa.Array:

@@ -39,6 +39,8 @@ _ACTOR_FIELDS = {
 }  # fmt: skip
 ACTOR = pa.struct(_fields(**_ACTOR_FIELDS, actions=pa.list_(ACTION), waypoints=pa.list_(WAYPOINT)))
 SCENE_REALS = "rain fog snow hour signal_offset_s green_s route_m time_limit_s"
+SCENE_COLUMNS = ("scenario_id", "population", "generation", "elite_k", *SCENE_REALS.split(), "roams", "own_size")
+ANNEX = {"storyboard": _TEXT, "assertions": pa.list_(_TEXT), "parameters": _TEXT, "names": pa.list_(_TEXT)}
 
 SCHEMAS = {
     "scenarios": _table(
@@ -48,7 +50,8 @@ SCHEMAS = {
         violation=_TEXT, fault=_TEXT, violation_type=_TEXT, reason=_TEXT, passed=pa.bool_(),
         **_reals("violation_t_s violation_x_m violation_y_m"), violation_actor=_SMALL,
         nearest_actor=_SMALL, **_reals("nearest_t_s nearest_lead_s"), nearest_type=_TEXT, feedback=pa.binary(),
-        trace_hash=_TEXT, **_reals(SCENE_REALS), route=pa.list_(_TEXT), actors=pa.list_(ACTOR), shard=_TEXT,
+        trace_hash=_TEXT, **_reals(SCENE_REALS), route=pa.list_(_TEXT), actors=pa.list_(ACTOR),
+        roams=pa.bool_(), own_size=pa.bool_(), **ANNEX, shard=_TEXT,
     ),
     "participants": _table(
         actor=_SMALL, **_ACTOR_FIELDS, scripted=pa.bool_(), actions=pa.list_(ACTION),

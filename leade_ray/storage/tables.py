@@ -17,8 +17,8 @@ from leade_ray.scenario.environment import LIGHT_NAMES
 from leade_ray.scenario.requirement import ActorType, Criteria, Requirement
 from leade_ray.scenario.trace import ENDING_NAMES, STEPS_PER_S, Status, Traces
 from leade_ray.scenario.vehicle import Vehicle
-from leade_ray.storage.columns import ActorColumns, coded, listed, named
-from leade_ray.storage.schemas import ACTOR, SCENE_REALS, SCHEMAS
+from leade_ray.storage.columns import ActorColumns, annex_columns, coded, listed, named
+from leade_ray.storage.schemas import ACTOR, SCENE_COLUMNS, SCHEMAS
 from leade_ray.verdict.custom import Breach, Oracles
 from leade_ray.verdict.feedback import feedback_of
 from leade_ray.verdict.judge import Verdicts, judge
@@ -156,7 +156,8 @@ class Recorder:
         step = np.minimum(np.rint(violation["t_s"].fill_null(0).to_numpy() * STEPS_PER_S), runs["steps"] - 1)
         row = _nullable(offsets(traces.row_counts)[:-1] + step.astype(np.int64), found["event"] < 0)
         return {
-            **{name: scenes[name].copy() for name in ("scenario_id", "population", "generation", "elite_k", *SCENE_REALS.split())},
+            **{name: scenes[name].copy() for name in SCENE_COLUMNS},
+            **annex_columns(traces.batch),
             **{name: _nullable(found[name]) for name in _MEASURES},
             "requirement": named(self._labels, scenes["requirement"]) if len(self._labels) else pa.nulls(len(scenes), pa.string()),
             "parents": listed((parents != NONE).sum(axis=1), pa.array(parents[parents != NONE])),

@@ -12,7 +12,7 @@ from leade_ray.roads.path import Paths, new_paths, path_of
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import PEDESTRIAN
 from leade_ray.scenario.itinerary import Itinerary, new_itinerary, plan_itinerary
-from leade_ray.scenario.trace import ARRIVAL_M, STEPS_PER_S, Motion, Traces
+from leade_ray.scenario.trace import ARRIVAL_M, STEPS_PER_S, STOP_TRIGGER, Motion, Traces
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.sim.bodies import BODY
 from leade_ray.verdict.arrival import blame_delay
@@ -140,7 +140,9 @@ def _judge_run(
                 atlas, run, bench.ego, bench.theirs, struck, step, careful, path_of(bench.driven, 0), bench.bodies
             )
             timeline.events[note(timeline, struck_s, COLLISION, struck, reason, a, b)].type = verdict.nearest_type
-    if struck == NOBODY and verdict.destination_distance_m > ARRIVAL_M:
+    if run.scene.roams:
+        verdict.destination_distance_m = math.nan
+    if struck == NOBODY and verdict.destination_distance_m > ARRIVAL_M and told.ending != STOP_TRIGGER:
         reason, other, a, b = blame_delay(atlas, bench.itinerary.router, run, bench.ego, route, unhindered_s)
         note(timeline, last / STEPS_PER_S, NOT_ARRIVED, other, reason, a, b)
 

@@ -11,8 +11,8 @@ from leade_ray.analysis.rerun import Rerunner
 from leade_ray.analysis.variants import SHIFT_M, unfairness, variants
 from leade_ray.formats.scenario_file import read_scenario
 from leade_ray.rigs.compiled import MODULES, CompiledRig
-from leade_ray.scenario.conversion import derive_limits
 from leade_ray.scenario.environment import grip_mps2
+from leade_ray.scenario.limits import derive_limits
 
 AS_STORED = ("--driver-option", "accel_mps2=0.25")
 

@@ -1,0 +1,1 @@
+"""Storyboards: participants that act when triggers fire, as OpenSCENARIO has them."""
