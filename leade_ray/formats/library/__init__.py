@@ -1,0 +1,1 @@
+"""Scenario files and folders of them, as families."""
