@@ -21,8 +21,7 @@ from leade_ray.actors.pool import Limits, Pool, Task
 from leade_ray.actors.rigs import MIN_SHARD_SCENARIOS, RigJob, shard_of
 from leade_ray.actors.searchers import Ask, Searchers, new_ask
 from leade_ray.arrays import Ints, Rows
-from leade_ray.search.archive import Archive
-from leade_ray.search.plan import SearchPlan
+from leade_ray.search.plans import Plan, new_archive
 from leade_ray.storage import journal, shards
 from leade_ray.storage.history import History, Tally, in_order, unpacked
 from leade_ray.storage.shards import COMMIT_TABLE
@@ -54,7 +53,7 @@ class Conductor:
     def __init__(
         self,
         events: Events,
-        plan: SearchPlan,
+        plan: Plan,
         job: RigJob,
         writer: StoreWriter,
         budget: int,
@@ -68,7 +67,7 @@ class Conductor:
         self._events, self._plan, self._job, self._budget, self._tally = events, plan, job, budget, tally
         self._folder, self._tables = writer.folder, writer.manifest["tables"]
         self._history = History(writer.folder)
-        self._archive = Archive(plan)
+        self._archive = new_archive(plan)
         self._blocks: dict[int, _Block] = {}
         self._held_asks: list[Ask] = []
         self._next_fold = 0

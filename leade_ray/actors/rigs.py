@@ -15,7 +15,6 @@ from leade_ray.errors import InfrastructureError
 from leade_ray.rigs.base import idle_scenario
 from leade_ray.rigs.spec import RigSpec
 from leade_ray.roads.terrain import Terrain
-from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.scenario.trace import Status, Traces
 from leade_ray.storage import journal, shards
 from leade_ray.storage.folder import Folder, StoreError
@@ -52,7 +51,7 @@ class RigJob:
         self._rig = self.spec.open(self.terrain, slot)
 
     def run(self, payload: bytes, items: range) -> list[Any]:
-        batch = _scenarios(payload, items)
+        batch = scenarios_in(payload, items)
         try:
             traces = self._rig.run(batch)
         except InfrastructureError as error:  # of this rig alone, which must not end the campaign
@@ -60,7 +59,7 @@ class RigJob:
         return self._store(traces, items)
 
     def give_up(self, payload: bytes, items: range, failure: Failure) -> list[Any]:
-        batch = _scenarios(payload, items)
+        batch = scenarios_in(payload, items)
         return self._store(Traces.failed(batch, STATUSES[failure.kind], failure.detail), items)
 
     def close(self) -> None:
@@ -78,7 +77,9 @@ class RigJob:
         return False
 
     def _store(self, traces: Traces, items: range) -> list[Any]:
-        tables = self.recorder.record(traces.batch, traces)  # as played: a simulator may have its own sizes
+        return self.publish(self.recorder.record(traces.batch, traces), items)  # as played: sizes may be a simulator's
+
+    def publish(self, tables: dict[str, pa.Table], items: range) -> list[Any]:
         outcomes = outcomes_of(tables[COMMIT_TABLE])
         if not self.keeps_all_traces:
             found = pa.array(outcomes["scenario_id"][outcomes["finding"] >= 0])
@@ -105,7 +106,7 @@ def shard_of(items: range, writer: str) -> Shard:
     return Shard(items[0], items[-1], writer)
 
 
-def _scenarios(payload: bytes, ids: range) -> ScenarioBatch:
-    block: ScenarioBatch = unpack(payload)
+def scenarios_in(payload: bytes, ids: range) -> Any:
+    block = unpack(payload)
     first = int(block.ids[0])
     return block if len(block) == len(ids) else block.take(range(ids.start - first, ids.stop - first))

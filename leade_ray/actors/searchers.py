@@ -17,10 +17,9 @@ from leade_ray.actors.kernels import compiling_alone
 from leade_ray.actors.parcels import pack, unpack
 from leade_ray.actors.worker import last_line
 from leade_ray.errors import InfrastructureError, InputError
-from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.search.archive import Archive
 from leade_ray.search.island import Island
-from leade_ray.search.plan import SearchPlan
+from leade_ray.search.plans import Plan, new_archive, new_island
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.history import History, unpacked
 
@@ -49,14 +48,14 @@ class _SearchActor:
         batches = [self._advance(*ask) for ask in asks]
         if not is_wanted:
             return None, None
-        return pack(batches[0] if len(batches) == 1 else ScenarioBatch.concat(batches)), None
+        return pack(batches[0] if len(batches) == 1 else batches[0].concat(batches)), None
 
-    def _advance(self, block: int, outcomes: bytes | None, archive: bytes) -> ScenarioBatch:
+    def _advance(self, block: int, outcomes: bytes | None, archive: bytes) -> Any:
         index = block % self._plan.islands
         if outcomes is not None:
             return self._islands[index].advance(block, unpacked(outcomes), pickle.loads(archive))
         with compiling_alone(Island.__module__):
-            self._islands[index] = Island(self._plan, index)
+            self._islands[index] = new_island(self._plan, index)
             return self._islands[index].advance(block, None, pickle.loads(archive))
 
 
@@ -70,7 +69,7 @@ class Searchers:
     """Calls `on_batch(blocks, ref)` when blocks have been made, and again if they have had to be made anew."""
 
     def __init__(
-        self, events: Events, plan: SearchPlan, folder: Folder, count: int, on_batch: Callable[[list[int], Any], None]
+        self, events: Events, plan: Plan, folder: Folder, count: int, on_batch: Callable[[list[int], Any], None]
     ) -> None:
         self._events, self._plan, self._folder, self._on_batch = events, plan, folder, on_batch
         self._packed_plan = ray.put(pack(plan))
@@ -157,7 +156,7 @@ class Searchers:
         host.is_rebuilding = True
         islands = self._plan.islands
         goals = {island: ask for island, ask in self._latest.items() if self._homes[island] is host}
-        history, archive, outcomes = History(self._folder), Archive(self._plan), None
+        history, archive, outcomes = History(self._folder), new_archive(self._plan), None
         replays = 0
         for block in range(max((ask.block for ask in goals.values()), default=0)):
             if block >= islands:

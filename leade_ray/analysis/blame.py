@@ -21,10 +21,10 @@ def blame_modules(store: StoreLike, scenario_ids: Iterable[int]) -> dict[int, st
     if str(opened.settings.get("driver")).strip().lower() != "reference":
         return {}
     with Rerunner(opened) as rerunner:
-        ids = sorted(set(scenario_ids))
+        groups = opened.by_map(sorted(set(scenario_ids))).values()
         size, blamed = rerunner.spec.batch_size, dict[int, str]()
-        for first in range(0, len(ids), size):
-            batch = rerunner.recall(ids[first : first + size])
+        for chunk in (ids[first : first + size] for ids in groups for first in range(0, len(ids), size)):
+            batch = rerunner.recall(chunk)
             stored = opened.rows("scenarios", batch.ids.tolist(), ["violation_type"])["violation_type"].to_pylist()
             results = rerunner.results(batch)
             alike = [i for i, result in enumerate(results) if result.violation_type == stored[i]]

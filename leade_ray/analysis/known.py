@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from leade_ray.analysis.findings import Finding, StoreLike, campaign_store, findings, sentence_of
 from leade_ray.errors import InputError
-from leade_ray.formats.text import parse_json, read_text
+from leade_ray.formats.text import parse_json, read_text, write_whole
 from leade_ray.settings import suggest
 from leade_ray.storage.manifest import MANIFEST
 from leade_ray.storage.shards import COMMIT_TABLE
@@ -74,23 +74,6 @@ def accept(found: Sequence[Finding], path: str | os.PathLike[str]) -> int:
         lines = [text.rstrip("\n"), *(f"{one.violation_type}  # {one.sentence}" for one in added), ""]
         write_whole(path, "\n".join(lines).encode())
     return len(added)
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A failed write leaves what was there."""
-    target = path.resolve()
-    staged = target.parent / f".{target.name}.{os.getpid()}.tmp"
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path}: cannot write: it is not a file")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            staged.write_bytes(data)
-            staged.replace(target)
-        finally:
-            staged.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from None
 
 
 def _is_json(path: Path) -> bool:

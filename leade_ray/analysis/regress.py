@@ -8,20 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
 
-from lxml import etree
-
 from leade_ray.analysis.findings import StoreLike, campaign_store, findings, sentence_of
-from leade_ray.analysis.known import write_whole
 from leade_ray.analysis.rerun import Rerunner, Result, Setup, require_count
 from leade_ray.analysis.variants import variants as variants_of
 from leade_ray.errors import InputError
+from leade_ray.formats.junit import JunitCase, Problem, junit_xml
+from leade_ray.formats.text import write_whole
 from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.storage.store import Store
 
 FIXED, FLAKY, FAILING = STATES = ("fixed", "flaky", "failing")
 OUTCOMES = ("passed", "same_type", "other_type", "failed_run")
 MAX_SHOWN_FAILURES = 5
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 @dataclass
@@ -50,6 +48,12 @@ class Case:
         described = {"violation_type": self.violation_type, "sentence": sentence_of(self.violation_type)}
         return described | {"state": self.state} | counts | {"failures": self.failures, "out": self.out}
 
+    def as_junit(self) -> JunitCase:
+        name, failure = self.violation_type, None
+        if self.state != FIXED:
+            failure = Problem("failure", self.state, f"{self.state}: {self.summary}", "\n".join(self.failures))
+        return JunitCase(name.partition("/")[0], name, failure, f"{sentence_of(name)}\n{self.summary}")
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -67,22 +71,7 @@ class Regression:
         return {"passed": self.passed, **self.counts, "types": [case.as_json() for case in self.cases]}
 
     def junit(self) -> bytes:
-        failures = len(self.cases) - self.counts[FIXED]
-        totals = {"name": "leade regress", "tests": str(len(self.cases)), "failures": str(failures), "errors": "0"}
-        root = etree.Element("testsuites", totals)
-        suite = etree.SubElement(root, "testsuite", totals)
-        for case in self.cases:
-            name = _text(case.violation_type)
-            test = etree.SubElement(suite, "testcase", classname=name.partition("/")[0], name=name)
-            if case.state != FIXED:
-                failure = etree.SubElement(test, "failure", type=case.state, message=f"{case.state}: {case.summary}")
-                failure.text = _text("\n".join(case.failures))
-            etree.SubElement(test, "system-out").text = _text(f"{sentence_of(case.violation_type)}\n{case.summary}")
-        return etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)
-
-
-def _text(words: str) -> str:
-    return _NOT_XML.sub("\ufffd", words)
+        return junit_xml("leade regress", [case.as_junit() for case in self.cases])
 
 
 def regress(
@@ -109,11 +98,11 @@ def regress(
         rerunner, found = plans.pop(0)
         with rerunner:
             chosen = {key: finding for finding in found for key in finding.example_ids[:examples]}
-            batch = rerunner.recall(chosen)
-            for index, key in enumerate(batch.ids.tolist()):
-                progress(f"{rerunner.store.folder}: scenario {index + 1:,} of {len(batch):,}")
-                case = cases.setdefault(chosen[key].violation_type, Case(chosen[key].violation_type))
-                _try(rerunner, case, batch.take([index]), repeat, variants, out)
+            batches = map(rerunner.recall, rerunner.store.by_map(chosen).values())
+            for number, one in enumerate((batch.take([i]) for batch in batches for i in range(len(batch))), 1):
+                progress(f"{rerunner.store.folder}: scenario {number:,} of {len(chosen):,}")
+                name = chosen[int(one.ids[0])].violation_type
+                _try(rerunner, cases.setdefault(name, Case(name)), one, repeat, variants, out)
     regression = Regression(sorted(cases.values(), key=lambda case: (-STATES.index(case.state), case.violation_type)))
     if junit:
         write_whole(Path(junit).expanduser(), regression.junit())

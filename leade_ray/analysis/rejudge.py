@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow as pa
 from leade_ray.analysis.findings import StoreLike, campaign_store, sentence_of
 from leade_ray.errors import InputError
 from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.trace import Traces
 from leade_ray.storage.query import save
 from leade_ray.storage.recall import recall_traces
 from leade_ray.storage.schemas import SCHEMAS
@@ -77,11 +79,16 @@ class _OneShard(Store):
         return [self.shard] if self.shard in self._present[table] else []
 
 
-def _violations(store: Store, oracles: Oracles, judgement: Judgement) -> Iterator[pa.RecordBatch]:
-    terrain, view = Terrain(store.network), _OneShard(store)
-    labels, tallies = [requirement.label for requirement in store.requirements], dict[tuple[str, str], Tally]()
+def _stored_traces(store: Store) -> Iterator[tuple[Terrain, Traces]]:
+    view, terrain_of = _OneShard(store), cache(lambda number: Terrain(store.on_map(number).network))
     for view.shard in view.committed:  # noqa: B020
-        traces = recall_traces(view, terrain, view.table(COMMIT_TABLE, ["scenario_id"])["scenario_id"].to_pylist())
+        for number, ids in view.by_map(view.table(COMMIT_TABLE, ["scenario_id"])["scenario_id"].to_pylist()).items():
+            yield terrain_of(number), recall_traces(view, terrain_of(number), ids)
+
+
+def _violations(store: Store, oracles: Oracles, judgement: Judgement) -> Iterator[pa.RecordBatch]:
+    labels, tallies = [requirement.label for requirement in store.requirements], dict[tuple[str, str], Tally]()
+    for terrain, traces in _stored_traces(store):
         ids, ran, kept = traces.batch.ids.tolist(), traces.runs["status"] == 0, traces.runs["steps"] > 0
         judgement.judged += int((ran & kept).sum())
         judgement.failed_runs += int((~ran).sum())

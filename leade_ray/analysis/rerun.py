@@ -13,11 +13,11 @@ from typing import Any, Self, TypedDict
 import numpy as np
 
 from leade_ray.analysis.findings import StoreLike, campaign_store
-from leade_ray.analysis.known import write_whole
 from leade_ray.campaign.settings import load_settings
 from leade_ray.data import TOWN
 from leade_ray.errors import InputError
 from leade_ray.formats.scenario_file import write_scenario
+from leade_ray.formats.text import write_whole
 from leade_ray.rigs.spec import COMPILED_DRIVERS, Rig, rig_spec
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import ScenarioBatch
@@ -112,6 +112,7 @@ class Rerunner:
         if self._rig:
             with redirect_stdout(sys.stderr):
                 self._rig.close()
+        self._rig = None
 
     @cached_property
     def terrain(self) -> Terrain:
@@ -148,7 +149,14 @@ class Rerunner:
             )
 
     def recall(self, scenario_ids: Iterable[int]) -> ScenarioBatch:
-        batch = recall_scenarios(self.store, self.terrain, scenario_ids)
+        """They must share a map (see `Store.by_map`), which is from then on the one that is simulated."""
+        ((number, ids),) = (self.store.by_map(scenario_ids) or {0: []}).items()
+        if self.store.on_map(number) is not self.store:
+            self.__exit__()
+            self.store = self.store.on_map(number)
+            for name in ("terrain", "recorder"):
+                vars(self).pop(name, None)
+        batch = recall_scenarios(self.store, self.terrain, ids)
         if self.vehicle != self._stored_vehicle:
             egos = np.cumsum(batch.scenes["actor_count"]) - batch.scenes["actor_count"]
             batch.actors["length_m"][egos], batch.actors["width_m"][egos] = self.vehicle.length_m, self.vehicle.width_m

@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from leade_ray.actors.worker import last_line
+from leade_ray.campaign.junit import write_junit
 from leade_ray.campaign.prepare import Campaign, prepare
 from leade_ray.campaign.progress import Progress
 from leade_ray.campaign.session import Session
@@ -46,19 +47,30 @@ def run(
 
 def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], notice: Callable[[str], None]) -> Store:
     settings = prepared.settings
-    budget = settings.budget or (None if settings.time else DEFAULT_BUDGETS[prepared.spec.slow])
+    budget = budget_of(prepared)
     prepared.manifest["settings"]["budget"] = budget
     session = Session(prepared, budget, progress, notice)
     folder = Folder(settings.out or _fresh_folder())
-    with StoreWriter(folder, prepared.manifest, SCHEMAS, prepared.map_path) as writer:
+    with StoreWriter(folder, prepared.manifest, SCHEMAS, prepared.map_path, prepared.other_maps) as writer:
         session.run(writer)
     store = Store(folder, writer.manifest)
     summary = session.summary()
+    if settings.junit:
+        write_junit(store, settings.junit)
     if summary.state != "interrupted" and (session.is_failing or 0 < summary.failed == summary.scenarios):
         raise InfrastructureError(f"every run fails: {_latest_failure(store)} (see `error` in {folder})")
     progress(summary)
     session.raise_if_interrupted()
     return store
+
+
+def budget_of(prepared: Campaign) -> int | None:
+    """By default, all that is listed is run."""
+    settings, plan = prepared.settings, prepared.plan
+    if prepared.families and plan.size:
+        return min(settings.budget or plan.size, plan.size)
+    listed = plan.listed if prepared.families else 0
+    return settings.budget or (None if settings.time else max(DEFAULT_BUDGETS[prepared.spec.slow], 2 * listed))
 
 
 def _fresh_folder() -> Path:

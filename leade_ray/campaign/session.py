@@ -13,7 +13,7 @@ import ray
 from leade_ray.actors import launcher
 from leade_ray.actors.conductor import Conductor, searchers_for
 from leade_ray.actors.events import Events
-from leade_ray.actors.rigs import RigJob, needs_compiling
+from leade_ray.actors.rigs import needs_compiling
 from leade_ray.campaign import sizing
 from leade_ray.campaign.prepare import Campaign
 from leade_ray.campaign.progress import Progress, State
@@ -95,7 +95,7 @@ class Session:
     def _conduct(self, rigs: int) -> None:
         campaign, writer, events = self._campaign, self._writer, self._events
         settings = campaign.settings
-        job = RigJob(campaign.spec, campaign.terrain, campaign.recorder(), writer.folder, settings.keep_traces == "all")
+        job = campaign.job(writer.folder)
         conductor = Conductor(events, campaign.plan, job, writer, self._budget or MAX_BUDGET, self._tally, self._notice)
         with self._stopping_on_signals(), closing(conductor):
             room = self._survey()

@@ -3,9 +3,9 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from leade_ray import data
 from leade_ray.errors import InputError
@@ -15,6 +15,7 @@ from leade_ray.search.settings import SearchSettings
 from leade_ray.settings import Settings
 
 MAX_BUDGET = 10**15
+SOURCES = {"requirements", "scenarios", "reports"}
 SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _DURATION_PART = re.compile(r"(\d+\.?\d*|\.\d+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) *")
 
@@ -67,6 +68,11 @@ class CampaignSettings(Settings):
     map: Path = data.TOWN
     requirements: Annotated[tuple[Path, ...], BeforeValidator(_as_list), Field(min_length=1)] = (data.LIBRARY,)
     accept_unread: bool = False
+    scenarios: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = Field((), description="Files or folders.")
+    reports: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = Field((), description="Crash reports.")
+    ego: str | None = Field(None, description="The entity of each OpenSCENARIO file that the driver takes over.")
+    variations: Literal["full", "search", "skip"] = "full"
+    junit: Path | None = None
     driver: Any = "reference"
     driver_options: dict[str, Any] = Field(default_factory=dict)
     oracles: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = Field((), description="FILE.py or FILE.py:name.")
@@ -88,13 +94,19 @@ class CampaignSettings(Settings):
             raise ValueError(f"expected a name, FILE.py:Class or a class, not {driver!r:.40}")
         return driver
 
+    @model_validator(mode="after")
+    def _one_kind_of_source(self) -> Self:
+        if (self.scenarios or self.reports) and "requirements" in self.model_fields_set:
+            raise ValueError("requirements cannot share a campaign with scenarios or reports; run them as two")
+        return self
+
     @property
     def driver_name(self) -> str:
         return self.driver if isinstance(self.driver, str) else f"{self.driver.__module__}:{self.driver.__qualname__}"
 
     def stored(self) -> dict[str, Any]:
         """For campaign.json, which says nothing of where the store or the cluster is."""
-        plain = self.model_dump(mode="json", exclude={"driver", "driver_options", "address", "out"})
+        plain = self.model_dump(mode="json", exclude={"driver", "driver_options", "address", "out", "junit"})
         options = {key: value for key, value in self.driver_options.items() if key != "instances"}  # may hold secrets
         return plain | {"driver": self.driver_name, "driver_options": options}
 
@@ -102,7 +114,10 @@ class CampaignSettings(Settings):
 def load_settings(campaign: str | os.PathLike[str] | None = None, **options: Any) -> CampaignSettings:
     """An option that is None is not given. `algorithm` is short for `search.algorithm`."""
     merged = _read(Path(campaign)) if campaign else {}
-    for key, value in _normalised(options).items():
+    given = _normalised(options)
+    if given.keys() & SOURCES:
+        merged = {key: value for key, value in merged.items() if key not in SOURCES}
+    for key, value in given.items():
         is_section = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if is_section else value
     return CampaignSettings.checked(_rooted(merged, Path()), "")
@@ -136,7 +151,7 @@ def _rooted(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
         return str(folder / os.path.expanduser(path)) if is_path else path  # noqa: PTH111
 
     paths: dict[str, Any] = {
-        key: rooted(fields[key]) for key in ("map", "requirements", "oracles", "out") if key in fields
+        key: rooted(fields[key]) for key in ("map", *SOURCES, "oracles", "out", "junit") if key in fields
     }
     if isinstance(driver := fields.get("driver"), str) and ".py:" in driver:
         paths["driver"] = rooted(driver)

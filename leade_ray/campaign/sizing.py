@@ -31,9 +31,8 @@ def rigs_fed(campaign: Campaign) -> int:
 
 def rigs_wanted(campaign: Campaign, scenarios_left: int, room: float = math.inf) -> int:
     """`room` is how many could ever fit. `workers` overrides both it and the window."""
-    calls = math.ceil(
-        scenarios_left / (1 if campaign.spec.slow else min(MIN_SHARD_SCENARIOS, campaign.spec.batch_size))
-    )
+    call_size = min(MIN_SHARD_SCENARIOS, campaign.spec.batch_size, campaign.plan.block_size)
+    calls = math.ceil(scenarios_left / (1 if campaign.spec.slow else call_size))
     return int(
         min(campaign.settings.workers or min(room, rigs_fed(campaign)), campaign.spec.max_rigs or math.inf, calls)
     )

@@ -12,7 +12,8 @@ from typing import Annotated, Any
 
 import typer
 
-from leade_ray.campaign.progress import Progress, clock, one_line
+from leade_ray.campaign.progress import Progress, clock, counted, one_line
+from leade_ray.cli.dry_run import print_dry_run
 from leade_ray.cli.output import AsJson, print_json
 
 PLAIN_LINE_S = 10.0
@@ -32,6 +33,18 @@ def run(
     accept_unread: Annotated[
         bool, _option("Go on without requirements that cannot be read.", None, "--accept-unread")
     ] = False,
+    scenarios: Annotated[
+        list[Path] | None, _option("OpenSCENARIO, AVUnit or YAML files or folders to run instead; may be repeated.")
+    ] = None,
+    reports: Annotated[list[Path] | None, _option("Crash reports to reconstruct and vary; may be repeated.")] = None,
+    ego: Annotated[str | None, _option("The OpenSCENARIO entity that the driver takes over.", "NAME")] = None,
+    variations: Annotated[
+        str | None, _option("What to do with parameter variation files. Default: full.", "full|search|skip")
+    ] = None,
+    dry_run: Annotated[
+        bool, _option("List what would run and what is unsupported, and run nothing.", None, "--dry-run")
+    ] = False,
+    junit: Annotated[Path | None, _option("Write a JUnit case for each file or requirement.", "FILE.xml")] = None,
     driver: Annotated[str | None, _option("The system under test: reference, idm, FILE.py:Class...", "DRIVER")] = None,
     algorithm: Annotated[str | None, _option("The search: leade, random...", "NAME")] = None,
     budget: Annotated[int | None, _option("Scenarios in all. Default: 20,000, or 500 on a slow rig.", "N")] = None,
@@ -47,18 +60,20 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Search for the ways in which a driver fails, and store every scenario."""
+    options: dict[str, Any] = dict(  # noqa: C408
+        map=map, requirements=requirements or None, accept_unread=accept_unread or None, scenarios=scenarios or None,
+        reports=reports or None, ego=ego, variations=variations, junit=junit, driver=driver, algorithm=algorithm,
+        budget=budget, time=time, seed=seed, search=None if window is None else {"window": window},
+        workers=workers, address=address, out=out, keep_traces=keep_traces,
+    )  # fmt: skip
+    if dry_run:
+        return print_dry_run(campaign, options, as_json)
     from leade_ray.campaign.run import run as run_campaign
 
-    display = _Display()
+    display = Display()
     try:
         with redirect_stdout(sys.stderr):  # Ray forwards whatever a driver prints
-            run_campaign(
-                campaign, progress=display.show, notice=display.say,
-                map=map, requirements=requirements or None, accept_unread=accept_unread or None, driver=driver,
-                algorithm=algorithm, budget=budget, time=time, seed=seed,
-                search=None if window is None else {"window": window},
-                workers=workers, address=address, out=out, keep_traces=keep_traces,
-            )  # fmt: skip
+            run_campaign(campaign, progress=display.show, notice=display.say, **options)
     finally:
         display.clear()
         if display.summary:
@@ -68,7 +83,7 @@ def run(
                 _print_summary(display.summary)
 
 
-class _Display:
+class Display:
     """One line that rewrites itself on a terminal; elsewhere a plain line now and then."""
 
     def __init__(self) -> None:
@@ -96,19 +111,24 @@ class _Display:
 
 
 def _print_summary(summary: Progress) -> None:
+    from leade_ray.storage.store import open_store
+
     store = shlex.quote(summary.store)
     took = f" after {clock(summary.elapsed_s)}" if summary.simulated else ""
     print(f"{summary.state.capitalize()}{took}: {one_line(summary)}")
+    manifest, count = open_store(summary.store).manifest, len(summary.unhosted)
     if summary.unhosted:
-        print(f"\nThe map has no place for {len(summary.unhosted)} of the requirements, which were not tested:")
+        if "families" in manifest:
+            print(f"\n{counted(count, 'file')} could not be run:")
+        else:
+            print(f"\nThe map has no place for {count} of the requirements, which were not tested:")
         for label, reason in list(summary.unhosted.items())[:MAX_UNHOSTED_SHOWN]:
-            print(f"  {label}: {reason}")
+            print(f"  {reason}" if "families" in manifest and label in reason else f"  {label}: {reason}")
         if len(summary.unhosted) > MAX_UNHOSTED_SHOWN:
             print(f"  and more: leade status {store} --json lists them all")
     is_unfinished = summary.state in ("interrupted", "time is up")
-    print(
-        f"\nTo go on, run the same command with --out {store}{'' if is_unfinished else ' and a larger --budget'}. Next:"
-    )
+    going_on = f"To go on, run the same command with --out {store}{'' if is_unfinished else ' and a larger --budget'}. "
+    print(f"\n{'' if summary.scenarios == manifest.get('size') else going_on}Next:")
     print(f"  leade findings {store}\n  leade report {store}")
     if summary.failed:
         print(f"  leade query {store} \"SELECT scenario_id, status, error FROM scenarios WHERE status <> 'ok'\"")

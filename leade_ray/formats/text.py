@@ -1,6 +1,7 @@
 """Reads the text and YAML files that people write by hand."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,6 +56,23 @@ def read_text(path: str | Path) -> str:
     if match is None or "\0" in str(match):
         raise InputError(f"{path}: not text in UTF-8, UTF-16, GBK or Windows-1252; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", str(match))
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A failed write leaves what was there."""
+    target = path.resolve()
+    staged = target.parent / f".{target.name}.{os.getpid()}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: cannot write: it is not a file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            staged.write_bytes(data)
+            staged.replace(target)
+        finally:
+            staged.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from None
 
 
 def read_yaml(path: str | Path) -> Any:

@@ -1,5 +1,6 @@
 """A family of concrete scenarios that comes from something other than a requirement: a file, or a crash report."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,11 @@ from typing import NamedTuple
 from leade_ray.arrays import Floats
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.concrete import Scenario
+
+
+def digest_of(*parts: str | bytes) -> str:
+    hashes = (hashlib.sha256(part.encode() if isinstance(part, str) else part).digest() for part in parts)
+    return hashlib.sha256(b"".join(hashes)).hexdigest()[:16]
 
 
 class Dimension(NamedTuple):
@@ -32,6 +38,7 @@ class Family(ABC):
     dimensions: Sequence[Dimension] = ()
     seeds: Sequence[Sequence[float]] | Floats = ()  # genomes
     in_full: bool = False  # the seeds are all there is to run
+    notes: Sequence[str] = ()  # what was left out in reading it
     criteria = None  # a requirement's margins, of which a family has none
 
     @property

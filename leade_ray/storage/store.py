@@ -1,5 +1,6 @@
 """Reads a store. Every method sees committed rows only, also while a campaign is running."""
 
+import copy
 import os
 import re
 import tempfile
@@ -32,14 +33,19 @@ class Store:
         self.settings: dict[str, Any] = manifest["settings"]
         self.campaign_id: str = manifest["campaign_id"]
         self.tables: list[str] = manifest["tables"]
+        self._views = {0: self}
 
     def __repr__(self) -> str:
         return f"Store({str(self.folder)!r})"
 
     @cached_property
     def requirements(self) -> "list[Requirement]":
+        """A scenario file or a report has a stand-in, which has only a name."""
         from leade_ray.scenario.requirement import Requirement
 
+        if families := self.manifest.get("families"):
+            labels = [*(family["label"] for family in families), *self.manifest["unhosted"]]
+            return [Requirement.model_construct(name=str(label)) for label in labels]  # type: ignore[call-arg]
         return [Requirement.checked(item, f"{self.folder}/{MANIFEST}") for item in self.manifest["requirements"]]
 
     @cached_property
@@ -52,10 +58,37 @@ class Store:
         if data is None:
             raise InputError(f"{self.folder}: the store holds no map")
         with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(scratch, Path(name).name)
-            copy.write_bytes(data)
-            network = load_map(copy)
+            file = Path(scratch, Path(name).name)
+            file.write_bytes(data)
+            network = load_map(file)
         return replace(network, name=self.manifest.get("map_name", network.name))  # Apollo's comes from its folder
+
+    def on_map(self, number: int) -> "Store":
+        """The same store, with another of a library's maps as its `network`. Maps are numbered from 0."""
+        if number not in self._views:
+            view = self._views[number] = copy.copy(self._views[0])
+            view.manifest = view.manifest | view.manifest["other_maps"][number - 1]
+            vars(view).pop("network", None)
+        return self._views[number]
+
+    def map_number(self, label: str | None) -> int:
+        """Of the map that the scenarios with this `requirement` ran on."""
+        return self._map_numbers.get(label, 0)
+
+    @cached_property
+    def _map_numbers(self) -> dict[str | None, int]:
+        return {family["label"]: family["map"] for family in self.manifest.get("families", ())}
+
+    def by_map(self, scenario_ids: Iterable[int]) -> dict[int, list[int]]:
+        """The ids, by the number of their map."""
+        ids, grouped = list(scenario_ids), dict[int, list[int]]()
+        if not self.manifest.get("other_maps"):
+            return {0: ids} if ids else {}
+        found = self.rows(COMMIT_TABLE, ids, ["scenario_id", "requirement"])
+        labels = dict(zip(*found.to_pydict().values(), strict=True))
+        for key in ids:
+            grouped.setdefault(self.map_number(labels.get(key)), []).append(key)
+        return grouped
 
     def files(self, table: str) -> list[str]:
         """The table's committed files, as paths on `folder.filesystem`."""

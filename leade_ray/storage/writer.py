@@ -22,13 +22,14 @@ class StoreWriter:
     """A context that holds the store's lease. Entering and leaving both leave only whole, committed shards."""
 
     def __init__(
-        self, folder: Folder, manifest: dict[str, Any], schemas: dict[str, pa.Schema], map_path: Path | None = None
-    ) -> None:
+        self, folder: Folder, manifest: dict[str, Any], schemas: dict[str, pa.Schema], map_path: Path | None = None,
+        other_maps: dict[str, Path] | None = None,
+    ) -> None:  # fmt: skip
         self.folder = folder
         self.name = shards.new_writer_name()
         self.manifest: dict[str, Any] = manifest | {"tables": list(schemas), "map": map_path and f"map/{map_path.name}"}
         self._schemas = schemas
-        self._map_path = map_path
+        self._maps = ({self.manifest["map"]: map_path} if map_path else {}) | (other_maps or {})
 
     def __enter__(self) -> Self:
         self._stored_manifest()  # before anything is written to a folder that may not be ours
@@ -70,7 +71,9 @@ class StoreWriter:
 
     def _lay_out(self) -> None:
         if stored := self._stored_manifest():
-            self.manifest = stored | {"settings": self.manifest["settings"]}
+            self.manifest = stored | {
+                key: self.manifest[key] for key in ("settings", "unhosted") if key in self.manifest
+            }
         if self.manifest != stored:
             write_manifest(self.folder, self.manifest)
         self.folder.make(journal.JOURNAL)
@@ -80,9 +83,10 @@ class StoreWriter:
                 rows = shards.with_shard(rows, "") if table == COMMIT_TABLE else rows
                 self.folder.make(table)
                 self.folder.write(f"{table}/{EMPTY}", shards.parquet(table, rows))
-        if self._map_path and not self.folder.exists(self.manifest["map"]):
-            self.folder.make("map")
-            self.folder.write(self.manifest["map"], self._map_path.read_bytes())
+        for name, path in self._maps.items():
+            if not self.folder.exists(name):
+                self.folder.make("map")
+                self.folder.write(name, path.read_bytes())
 
     def _tidy(self) -> None:
         for writer in self.folder.names(STAGING):

@@ -16,15 +16,15 @@ import numpy as np
 from leade_ray.analysis.blame import PLANNING, blame_modules
 from leade_ray.analysis.coverage import RESULTS, coverage, save_coverage
 from leade_ray.analysis.findings import Finding, StoreLike, campaign_store, findings
-from leade_ray.analysis.known import write_whole
 from leade_ray.analysis.report.clips import packed_clips
 from leade_ray.analysis.report.packing import clipped, fitted, pack, tail
-from leade_ray.analysis.report.roads import origin_of, packed_roads
+from leade_ray.analysis.report.roads import packed_roads, side_by_side
 from leade_ray.analysis.report.summary import Snapshot, spots_of, summary_of
 from leade_ray.analysis.rerun import BUILT_IN_DRIVERS
 from leade_ray.arrays import Floats
 from leade_ray.campaign.progress import counted
 from leade_ray.errors import InputError
+from leade_ray.formats.text import write_whole
 from leade_ray.kernel_cache import is_cached
 from leade_ray.rigs.compiled import CompiledRig
 from leade_ray.roads.terrain import Terrain
@@ -65,12 +65,17 @@ def write_report(
     text = fitted(lambda count: _text(store, matrix=worst_first[:count], **shown), len(matrix), MAX_TEXT_BYTES)
     blocks, clips = [], []
     if found:
-        origin, spots = origin_of(store.network), spots_of(store)
-        roads = packed_roads(Terrain(store.network), origin, np.array([[spot["x"], spot["y"]] for spot in spots]))
+        spots = spots_of(store)
+        numbers = sorted({*store.by_map(one.best_id for one in found), *(spot["map"] for spot in spots)})
+        origins = side_by_side({number: store.on_map(number).network for number in numbers})
+        for spot in spots:
+            spot["x"], spot["y"] = ((spot["x"], spot["y"]) - origins[spot["map"]]).tolist()
+        maps = [(Terrain(store.on_map(number).network), origin) for number, origin in origins.items()]
+        roads = packed_roads(maps, np.array([[spot["x"], spot["y"]] for spot in spots]))
         modules = _modules_to_blame(store, found, blame)
-        overview = _packed_overview(store, found, modules, spots, origin, summary["scenarios"])
+        overview = _packed_overview(store, found, modules, spots, origins[numbers[0]], summary["scenarios"])
         blocks = [_block("roads", roads), _block("overview", overview)]
-        clips = _clip_blocks(store, found, origin, MAX_BYTES - len(text.encode()) - sum(map(len, blocks)))
+        clips = _clip_blocks(store, found, origins, MAX_BYTES - len(text.encode()) - sum(map(len, blocks)))
     head, end, foot = text.rpartition("</body>")
     page = "".join([head, *blocks, *clips, end, foot]).encode()
     write_whole(out, page)
@@ -103,7 +108,7 @@ def _text(store: Store, **shown: Any) -> str:
         style=(PAGE / "report.css").read_text(encoding="utf-8"),
         manifest=store.manifest,
         driver=_driver(store),
-        map_name=store.manifest.get("map_name") or store.network.name,
+        map_name=_maps_in_words(store),
         command=lambda verb, scenario_id: _command(store, verb, scenario_id),
         **shown,
     )
@@ -123,10 +128,7 @@ def _packed_overview(
         for one in found
     ]  # fmt: skip
     numbers = {one.violation_type: number for number, one in enumerate(found)}
-    places = [
-        [numbers[spot["type"]], round(spot["x"] - origin[0], 1), round(spot["y"] - origin[1], 1), spot["count"]]
-        for spot in spots
-    ]
+    places = [[numbers[spot["type"]], round(spot["x"], 1), round(spot["y"], 1), spot["count"]] for spot in spots]
 
     def packed(count: int) -> str:
         labels = {label for one in found[:count] for label in one.requirements}
@@ -142,11 +144,11 @@ def _packed_overview(
     return fitted(packed, len(types), MAX_OVERVIEW_BYTES)
 
 
-def _clip_blocks(store: Store, found: list[Finding], origin: Floats, room_bytes: int) -> list[str]:
+def _clip_blocks(store: Store, found: list[Finding], origins: dict[int, Floats], room_bytes: int) -> list[str]:
     """The types' best examples, in order, until the page is full. One that is huge is passed over."""
     note_bytes = int(np.clip(ALL_NOTES_BYTES / max(len(found), 1), *NOTE_BYTES))
     blocks = []
-    for key, motion, notes in packed_clips(store, [one.best_id for one in found], origin, note_bytes):
+    for key, motion, notes in packed_clips(store, [one.best_id for one in found], origins, note_bytes):
         block = _block(f"clip-{key}", motion) + _block(f"notes-{key}", notes)
         if len(block) <= room_bytes:
             blocks.append(block)
@@ -158,6 +160,11 @@ def _clip_blocks(store: Store, found: list[Finding], origin: Floats, room_bytes:
 
 def _block(name: str, packed: str) -> str:
     return f'<script type="text/plain" id="data-{name}">{packed}</script>\n'
+
+
+def _maps_in_words(store: Store) -> str:
+    others = store.manifest.get("other_maps")
+    return f"{len(others) + 1} maps" if others else store.manifest.get("map_name") or store.network.name
 
 
 def _driver(store: Store) -> str:

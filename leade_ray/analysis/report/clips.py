@@ -31,19 +31,23 @@ _OF_ACTORS = ("type", "position", "required", "length_m", "width_m")
 _CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j]) / 2
 
 
-def packed_clips(store: Store, ids: Sequence[int], origin: Floats, note_bytes: int) -> Iterator[tuple[int, str, str]]:
+def packed_clips(
+    store: Store, ids: Sequence[int], origins: dict[int, Floats], note_bytes: int
+) -> Iterator[tuple[int, str, str]]:
     """Each scenario's id, motion and notes, in the order given. Rows are read only as they are asked for."""
     for start in range(0, len(ids), CLIPS_PER_READ):
         chunk = ids[start : start + CLIPS_PER_READ]
-        scenarios = store.rows("scenarios", chunk, [*_SHOWN, "route", "actors"]).to_pylist()
+        scenarios = store.rows("scenarios", chunk, [*_SHOWN, "requirement", "route", "actors"]).to_pylist()
         by_id = {scenario["scenario_id"]: scenario for scenario in scenarios}
         tables = {name: store.rows(name, chunk, ["scenario_id", *columns]) for name, columns in _TABLES.items()}
         keys = {name: table["scenario_id"].to_numpy() for name, table in tables.items()}
         for key in chunk:
             own = {name: tables[name][slice(*np.searchsorted(keys[name], [key, key + 1]))] for name in tables}
             if len(own["traces"]):
+                number = store.map_number(by_id[key]["requirement"])
+                network, origin = store.on_map(number).network, origins[number]
                 notes = _packed_notes(own["notes"], by_id[key]["violation_t_s"] or 0.0, origin, note_bytes)
-                yield key, pack(_clip(store.network, by_id[key], own, origin)), notes
+                yield key, pack(_clip(network, by_id[key], own, origin)), notes
 
 
 def _clip(network: RoadNetwork, scenario: dict[str, Any], rows: dict[str, pa.Table], origin: Floats) -> dict[str, Any]:

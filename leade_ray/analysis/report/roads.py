@@ -1,5 +1,6 @@
 """The map as the page draws it."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +18,7 @@ from leade_ray.roads.terrain import Terrain
 MAX_BYTES = 2_500_000
 TOLERANCE_M = 0.03
 ARROW_SPACING_M = 30.0
+MAP_GAP_M = 200.0
 
 
 def origin_of(network: RoadNetwork) -> Floats:
@@ -24,19 +26,35 @@ def origin_of(network: RoadNetwork) -> Floats:
     return np.rint(np.mean([lane.centerline[0] for lane in network.lanes.values()], axis=0))
 
 
-def packed_roads(terrain: Terrain, origin: Floats, spots: Floats) -> str:
-    """If the map is too large for the page, the parts furthest from `spots` are left out."""
+def side_by_side(networks: dict[int, RoadNetwork]) -> dict[int, Floats]:
+    """An origin for each of a library's maps, such that each lies clear above the last."""
+    origins, top_m = {}, None
+    for number, network in networks.items():
+        origin = origins[number] = origin_of(network)
+        y_m = np.concatenate([lane.centerline[:, 1] for lane in network.lanes.values()])
+        if top_m is not None:
+            origin[1] = np.floor(y_m.min() - top_m - MAP_GAP_M)
+        top_m = y_m.max() - origin[1]
+    return origins
+
+
+def packed_roads(maps: Sequence[tuple[Terrain, Floats]], spots: Floats) -> str:
+    """Each map comes with its origin. If they are too large, the parts furthest from `spots` are left out."""
+    shapes = [(place - origin, shape) for terrain, origin in maps for place, shape in _shapes(terrain, origin)]
+    away_m, _ = KDTree(spots if len(spots) else [(0, 0)]).query([place for place, _ in shapes])
+    ordered = [shapes[index][1] for index in np.argsort(away_m)]
+    return fitted(
+        lambda count: pack({"shapes": ordered[:count], "whole": count == len(ordered)}), len(ordered), MAX_BYTES
+    )
+
+
+def _shapes(terrain: Terrain, origin: Floats) -> list[tuple[Floats, dict[str, Any]]]:
     network = terrain.network
     shapes = [(lane.centerline[len(lane.centerline) // 2], _lane(lane, origin)) for lane in network.lanes.values()]
     shapes += [
         (one.outline[0], {"kind": "crosswalk", "lines": [line(one.outline, origin)]}) for one in network.crosswalks
     ]
-    shapes += [(bar[0], shape | {"lines": [line(bar, origin)]}) for bar, shape in _stop_lines(terrain)]
-    away_m, _ = KDTree(spots if len(spots) else [origin]).query([place for place, _ in shapes])
-    ordered = [shapes[index][1] for index in np.argsort(away_m)]
-    return fitted(
-        lambda count: pack({"shapes": ordered[:count], "whole": count == len(ordered)}), len(ordered), MAX_BYTES
-    )
+    return shapes + [(bar[0], shape | {"lines": [line(bar, origin)]}) for bar, shape in _stop_lines(terrain)]
 
 
 def route_lines(network: RoadNetwork, lane_ids: list[str], start_m: float, end_m: float) -> list[Floats]:

@@ -27,10 +27,10 @@ _CAUSES = rf"""
 """
 _SPOTS = f"""
     SELECT violation_type AS type, round(avg(violation_x_m), 1) AS x, round(avg(violation_y_m), 1) AS y,
-        count(*) AS count
+        count(*) AS count, {{source}} AS source
     FROM scenarios WHERE fault = 'ego' AND violation_x_m IS NOT NULL
-    GROUP BY violation_type, floor(violation_x_m / {SPOT_M}), floor(violation_y_m / {SPOT_M})
-    ORDER BY count DESC, type, x, y LIMIT {MAX_SPOTS}
+    GROUP BY violation_type, source, floor(violation_x_m / {SPOT_M}), floor(violation_y_m / {SPOT_M})
+    ORDER BY count DESC, type, x, y, source LIMIT {MAX_SPOTS}
 """
 
 
@@ -63,4 +63,5 @@ def summary_of(store: Store) -> dict[str, Any]:
 
 def spots_of(store: Store) -> list[dict[str, Any]]:
     """Where the ego was at fault: one spot for each type and small square, busiest first."""
-    return store.query(_SPOTS).to_pylist()
+    spots = store.query(_SPOTS.format(source="requirement" if store.manifest.get("other_maps") else "''")).to_pylist()
+    return [spot | {"map": store.map_number(spot["source"])} for spot in spots]

@@ -38,7 +38,12 @@ class Single(Family):
 
 
 def read_family(path: Path, label: str, choices: Choices, maps: Maps) -> Family:
-    if path.suffix.lower() not in YAML or not isinstance(content := read_yaml(path), dict) or "road" in content:
+    if (
+        path.suffix.lower() not in YAML
+        or not isinstance(content := read_yaml(path), dict)
+        or not content.keys() & {"ego", "participants"}
+        or "road" in content
+    ):
         raise NotAScenario("it is no scenario")
     scenario = read_scenario(path)
     family = Single(label, *maps.load(choices.map or map_of(scenario, path)), scenario)

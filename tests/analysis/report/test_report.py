@@ -132,9 +132,9 @@ def test_a_utm_map_keeps_its_centimetres_and_a_large_one_keeps_what_is_near(shar
     terrain, origin = Terrain(network), roads.origin_of(network)
     lane = next(iter(network.lanes.values()))
     spots = lane.centerline[[len(lane.centerline) // 2]]
-    whole = roads.packed_roads(terrain, origin, spots)
+    whole = roads.packed_roads([(terrain, origin)], spots - origin)
     monkeypatch.setattr(roads, "MAX_BYTES", len(whole) // 2)
-    part = unzipped(roads.packed_roads(terrain, origin, spots))["shapes"]
+    part = unzipped(roads.packed_roads([(terrain, origin)], spots - origin))["shapes"]
     assert origin.max() > 1e6 and 0 < len(part) < len(unzipped(whole)["shapes"])
     left, right = (np.array(edge)[:, 0] / 100 for edge in part[0]["lines"][:2])
     assert (left + right) / 2 + origin == pytest.approx(lane.centerline[0], abs=0.01)
