@@ -42,7 +42,7 @@ class Evolution(Breeder):
         self._elite: list[_Member] = []
         self._fitness = np.empty(0)
         self._history = self.sample(0)
-        self._stalled = 0
+        self._stalled = 0.0  # generations, of which a small one counts for less
 
     def learn(self, genomes: Floats, outcomes: Rows, archive: Findings) -> None:
         """The best of each type survive first, so that one kind of failure does not take over."""
@@ -56,8 +56,8 @@ class Evolution(Breeder):
         self.elite_k = int(self.rng.integers(self.settings.elite[0], self.settings.elite[1] + 1))
         kept = order[np.argsort(is_repeat, kind="stable")][: self.elite_k]
         has_progressed = fitness[: len(born)].max() > fitness[len(born) :].max(initial=0)
-        self._stalled = 0 if has_progressed else self._stalled + 1
-        self._elite, self._fitness = [pool[index] for index in kept], fitness[kept] + 1e-9
+        self._stalled = 0 if has_progressed else self._stalled + min(1, len(born) / self.settings.offspring)
+        self._elite, self._fitness = [pool[index] for index in kept], fitness[kept]
         self._history = np.concatenate([self._history, genomes])[-MEMORY:]
 
     def breed(self, count: int) -> tuple[Floats, Any]:
@@ -76,7 +76,8 @@ class Evolution(Breeder):
 
     def _children(self, count: int) -> tuple[Floats, Any]:
         fitness, rng = self._fitness, self.rng
-        pairs = rng.choice(len(fitness), (count, 2), p=fitness / fitness.sum())
+        rivals = rng.integers(len(fitness), size=(2, count, 2))
+        pairs = np.where(fitness[rivals[0]] >= fitness[rivals[1]], *rivals)
         mates = np.array([one.genome for one in self._elite])[pairs]
         crosses = crossover_scores(fitness)[pairs].max(axis=1) >= self.settings.crossover_gate
         crosses &= pairs[:, 0] != pairs[:, 1]
