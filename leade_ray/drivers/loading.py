@@ -18,6 +18,7 @@ from leade_ray.errors import InputError
 from leade_ray.settings import suggest
 
 FILE_PREFIX = "_driver_"
+METHODS = (("reset", "task"), ("step", "observation"))
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def names_a_class(driver: str | type) -> bool:
     return isinstance(driver, type) or ("://" not in driver and (":" in driver or driver.strip().endswith(".py")))
 
 
-def driver_code(driver: str | type) -> DriverCode:
+def driver_code(driver: str | type, methods: tuple[tuple[str, str], ...] = METHODS) -> DriverCode:
     """Imports the driver once, so that a mistake in it is reported before anything starts."""
     code = _of_class(driver) if isinstance(driver, type) else _of_text(driver)
     label = code.name if isinstance(driver, type) else driver
@@ -60,7 +61,7 @@ def driver_code(driver: str | type) -> DriverCode:
         raise InputError(f"driver: {label}: {_cause(error, code)}") from None
     if not isinstance(found, type):
         raise InputError(f"driver: {label}: expected a class, not {found!r:.60}")
-    for method, argument in (("reset", "task"), ("step", "observation")):
+    for method, argument in methods:
         if not callable(getattr(found, method, None)):
             raise InputError(f"driver: {label}: a driver needs a method {method}(self, {argument})")
     return code

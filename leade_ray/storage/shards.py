@@ -7,7 +7,7 @@ never will be, even if its process lives on where nobody can kill it.
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from leade_ray.errors import InputError
 from leade_ray.storage.folder import Folder, StoreError
 
 COMMIT_TABLE = "scenarios"
+TRIALS = "trials"  # takes its place in the stores of perception tests
 STAGING = ".staging"
 EMPTY = "empty.parquet"  # carries the schema, so that a glob over a table without rows still reads
 _NAME = re.compile(r"(\d+)-(\d+)-(\w+)\.(parquet|entry)")
@@ -37,6 +38,10 @@ class Shard(NamedTuple):
         return f"{table}/{self.stem}.parquet"
 
 
+def commit_table(tables: Collection[str]) -> str:
+    return TRIALS if TRIALS in tables else COMMIT_TABLE
+
+
 def shards_in(folder: Folder, table: str) -> list[Shard]:
     matches = filter(None, map(_NAME.fullmatch, folder.names(table)))
     return sorted(Shard(int(match[1]), int(match[2]), match[3]) for match in matches)
@@ -52,10 +57,9 @@ def read_file(folder: Folder, name: str, columns: Sequence[str] | None = None) -
 
 def encode(shard: Shard, tables: dict[str, pa.Table]) -> dict[str, bytes]:
     """The shard's files by name, the commit last."""
-    files = {
-        shard.file(name): parquet(name, rows) for name, rows in tables.items() if name != COMMIT_TABLE and len(rows)
-    }
-    files[shard.file(COMMIT_TABLE)] = parquet(COMMIT_TABLE, with_shard(tables[COMMIT_TABLE], shard.stem))
+    commit = commit_table(tables)
+    files = {shard.file(name): parquet(name, rows) for name, rows in tables.items() if name != commit and len(rows)}
+    files[shard.file(commit)] = parquet(commit, with_shard(tables[commit], shard.stem))
     return files
 
 

@@ -19,7 +19,7 @@ from leade_ray.errors import InputError
 from leade_ray.settings import suggest
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.manifest import MANIFEST, read_manifest
-from leade_ray.storage.shards import COMMIT_TABLE, EMPTY, Shard, shards_in
+from leade_ray.storage.shards import COMMIT_TABLE, EMPTY, Shard, commit_table, shards_in
 
 if TYPE_CHECKING:
     from leade_ray.roads.model import RoadNetwork
@@ -129,9 +129,10 @@ class Store:
     def _shards(self, table: str) -> list[Shard]:
         if table not in self.tables:
             raise InputError(f"{self.folder}: there is no table {table!r}; {suggest(table, self.tables)}")
-        if table == COMMIT_TABLE or COMMIT_TABLE not in self.tables:
+        commit = commit_table(self.tables)
+        if table == commit or commit not in self.tables:
             return shards_in(self.folder, table)
-        committed = set(shards_in(self.folder, COMMIT_TABLE))  # first, as it is written last
+        committed = set(shards_in(self.folder, commit))  # first, as it is written last
         return [shard for shard in shards_in(self.folder, table) if shard in committed]
 
     def _paths(self, table: str, shards: list[Shard]) -> list[str]:

@@ -30,6 +30,7 @@ class StoreWriter:
         self.manifest: dict[str, Any] = manifest | {"tables": list(schemas), "map": map_path and f"map/{map_path.name}"}
         self._schemas = schemas
         self._maps = ({self.manifest["map"]: map_path} if map_path else {}) | (other_maps or {})
+        self._commit = shards.commit_table(schemas)
 
     def __enter__(self) -> Self:
         self._stored_manifest()  # before anything is written to a folder that may not be ours
@@ -80,7 +81,7 @@ class StoreWriter:
         for table, schema in self._schemas.items():
             if not self.folder.exists(f"{table}/{EMPTY}"):
                 rows = schema.empty_table()
-                rows = shards.with_shard(rows, "") if table == COMMIT_TABLE else rows
+                rows = shards.with_shard(rows, "") if table == self._commit else rows
                 self.folder.make(table)
                 self.folder.write(f"{table}/{EMPTY}", shards.parquet(table, rows))
         for name, path in self._maps.items():
@@ -91,8 +92,8 @@ class StoreWriter:
     def _tidy(self) -> None:
         for writer in self.folder.names(STAGING):
             shards.shut_out(self.folder, writer)
-        committed = set(shards.shards_in(self.folder, COMMIT_TABLE))
-        for table in self._schemas.keys() - {COMMIT_TABLE}:
+        committed = set(shards.shards_in(self.folder, self._commit))
+        for table in self._schemas.keys() - {self._commit}:
             for shard in set(shards.shards_in(self.folder, table)) - committed:
                 self.folder.delete(shard.file(table))
         if journal.entries(self.folder):

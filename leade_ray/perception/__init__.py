@@ -1,0 +1,1 @@
+"""Metamorphic tests of LiDAR and cooperative perception."""
