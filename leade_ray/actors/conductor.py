@@ -32,6 +32,7 @@ RIGS_PER_SEARCHER = 3  # one feeds about four compiled rigs, and must never be w
 MAX_CALL_SCENARIOS = 2048
 BUNDLES_PER_RIG = 2  # one running and one queued
 GROW_S = 5.0
+LONG_REPLAY_SCENARIOS = 50_000
 CALLS_PER_RIG = 1.5  # in the window, so that a rig has work while a block is folded and made
 # Failures in a row that end a campaign, by whether its rig is slow. Five times as many once a run has succeeded.
 FAILURES_IN_A_ROW = {True: 10, False: 100}
@@ -78,6 +79,8 @@ class Conductor:
         """`rigs_at_once` of the `rigs` are known to fit; search grows as the others arrive."""
         self._rigs_at_once = rigs_at_once
         count = searchers_for(rigs_at_once, self._job.spec.slow)
+        if self._tally.scenarios >= LONG_REPLAY_SCENARIOS:  # the rigs' cores have nothing else to do meanwhile
+            count = max(count, rigs_at_once)
         self._searchers = Searchers(self._events, self._plan, self._folder, count, self._made)
         self._closers.append(self._searchers.close)
         self.pool = Pool(self._events, self._job, self, rigs, limits, resources)
@@ -160,7 +163,7 @@ class Conductor:
             stored = self._history.next_before(ids.stop)
             parts, unsent = ([stored], _gaps(ids, stored["scenario_id"])) if len(stored) else ([], [ids])
             self._blocks[index] = _Block(len(ids), parts, len(stored), unsent)
-            self._held_asks.append(new_ask(index, told, self._archive))
+            self._held_asks.append(new_ask(index, told, self._archive, bool(unsent)))
             if len(self._held_asks) >= self._blocks_per_call() or ids.stop == self._budget:
                 self._searchers.ask(self._held_asks)
                 self._held_asks = []

@@ -33,6 +33,7 @@ class Ask(NamedTuple):
     block: int
     outcomes: bytes | None
     archive: bytes
+    is_wanted: bool  # else the block is made only to bring its island up to date
 
 
 @ray.remote(num_cpus=0, scheduling_strategy="SPREAD", enable_task_events=False)  # type: ignore[call-overload]
@@ -42,11 +43,10 @@ class _SearchActor:
         self._islands: dict[int, Island] = {}
 
     @ray.method(num_returns=2)
-    def advance(self, request: list[Any]) -> tuple[Any, None]:
+    def advance(self, asks: list[Any]) -> tuple[Any, None]:
         """Consecutive blocks as one packed batch, which only a rig fetches, and a receipt for the coordinator."""
-        is_wanted, *asks = request  # one argument, as Ray charges for each
-        batches = [self._advance(*ask) for ask in asks]
-        if not is_wanted:
+        batches = [self._advance(*ask[:-1]) for ask in asks]
+        if not any(ask[-1] for ask in asks):
             return None, None
         return pack(batches[0] if len(batches) == 1 else batches[0].concat(batches)), None
 
@@ -113,7 +113,7 @@ class Searchers:
 
     def _send(self, host: _Host, asks: list[Ask]) -> None:
         self._awaited.update(ask.block for ask in asks)
-        batch, receipt = host.actor.advance.remote([True, *map(list, asks)])
+        batch, receipt = host.actor.advance.remote(list(map(list, asks)))
         self._events.when(receipt, partial(self._made, host, asks, batch))
 
     def _made(self, host: _Host, asks: list[Ask], batch: Any, reply: Future[Any]) -> None:
@@ -163,7 +163,7 @@ class Searchers:
                 outcomes = history.next_before((block - islands + 1) * self._plan.block_size)
                 archive.fold(outcomes)
             if (goal := goals.get(block % islands)) and block < goal.block:
-                _, receipt = host.actor.advance.remote([False, list(new_ask(block, outcomes, archive))])
+                _, receipt = host.actor.advance.remote([list(new_ask(block, outcomes, archive, False))])
                 replays += 1
                 if replays % REPLAYS_PER_WAIT == 0:
                     yield host, receipt
@@ -171,9 +171,10 @@ class Searchers:
         for island, goal in goals.items():
             if self._homes[island] is host:
                 if self._latest[island] is not goal:  # its batch was already out, and has come back meanwhile
-                    host.actor.advance.remote([False, list(goal)])
+                    host.actor.advance.remote([list(goal._replace(is_wanted=False))])
                 self._send(host, [self._latest[island]])
 
 
-def new_ask(block: int, outcomes: Any, archive: Archive) -> Ask:
-    return Ask(block, None if outcomes is None else outcomes.tobytes(), pickle.dumps(archive, pickle.HIGHEST_PROTOCOL))
+def new_ask(block: int, outcomes: Any, archive: Archive, is_wanted: bool) -> Ask:
+    told = None if outcomes is None else outcomes.tobytes()
+    return Ask(block, told, pickle.dumps(archive, pickle.HIGHEST_PROTOCOL), is_wanted)
