@@ -9,7 +9,6 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +35,12 @@ PRIVATE_CONFIG = {
     "raylet_report_resources_period_milliseconds": 1000,
     "max_direct_call_object_size": 2**20,  # a block costs less inside a message than in the object store
 }
+# Nor does anything use its two agents, for which it would wait a second, and on a busy machine give up. It insists on
+# a process for each, and `cat` lives just as long as the pipe that it is given.
+NO_AGENTS = [
+    "--dashboard_agent_command=sh -c cat", "--metrics-agent-port=-1", "--metrics_export_port=-1",
+    "--dashboard_agent_listen_port=-1", "--runtime_env_agent_command=sh -c cat", "--runtime_env_agent_port=-1",
+]  # fmt: skip
 
 _is_private = False
 
@@ -125,8 +130,7 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
     with (
         _replaced(Node, **dict.fromkeys(unwanted, _skip)),
         _replaced(worker, listen_error_messages=_skip),  # a paragraph for each dead rig, which the pool deals with
-        # A signal to our whole process group, as `timeout` sends, must not end Ray before the rigs have finished.
-        _replaced(services, ConsolePopen=partial(services.ConsolePopen, start_new_session=sys.platform == "linux")),
+        _replaced(services, ConsolePopen=_start_process),
         _environment(inherited),
     ):
         ray.init(
@@ -137,6 +141,12 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
             log_to_driver=show_prints,
             _system_config=dict(PRIVATE_CONFIG),
         )
+
+
+def _start_process(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+    flags = NO_AGENTS if command[0] == services.RAYLET_EXECUTABLE else []
+    # A signal to our whole process group, as `timeout` sends, must not end Ray before the rigs have finished.
+    return subprocess.Popen([*command, *flags], start_new_session=sys.platform == "linux", **options)
 
 
 def _skip(*_: Any, **__: Any) -> None:
