@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from leade_ray.actors.kernels import compiling_alone
 from leade_ray.actors.rigs import STATUSES, RigJob, scenarios_in
 from leade_ray.actors.worker import Failure
 from leade_ray.arrays import rows
@@ -112,8 +111,7 @@ class FamilyJob(RigJob):
     def open(self, slot: int, name: str) -> None:
         super().open(slot, name)
         self.bench.slot, self.bench.rigs = slot, {self.terrain: self._rig}
-        with compiling_alone(__name__, type(self.spec).__name__):
-            self.bench.warm_up()
+        self.bench.warm_up()
 
     def run(self, payload: bytes, items: range) -> list[Any]:
         return self.publish(self.bench.run(scenarios_in(payload, items)), items)

@@ -1,33 +1,75 @@
-"""Lets one actor on a machine compile the kernels while the others wait for its cache."""
+"""Makes a first run short, by compiling its kernels side by side."""
 
-import fcntl
-import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
 
-from leade_ray.kernel_cache import cache_folder
+from numba.core import event
+from ray import cloudpickle
+
+Step = Callable[[], object]
 
 
-def is_compiled(module: str, variant: str = "") -> bool:
-    return _marker(module, variant).with_suffix(".done").exists()
+class _Listener(event.Listener):
+    def __init__(self, action: Step) -> None:
+        self._actions = [action]
+
+    def on_start(self, _: Any) -> None:
+        if self._actions:
+            self._actions.pop()()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+class _NotCachedError(BaseException):
+    """Passes through numba, which would wrap an Exception."""
+
+
+def on_compiling(action: Step) -> AbstractContextManager[Any]:
+    """Calls `action` just before the first kernel that is not in the cache is compiled, if there is one."""
+    return event.install_listener("numba:compile", _Listener(action))
 
 
 @contextmanager
-def compiling_alone(module: str, variant: str = "") -> Iterator[None]:
-    """Guards the first use of the kernels that `module` imports. Loading them from the cache needs no turn."""
-    marker = _marker(module, variant)
-    with ExitStack() as turn:
-        if not is_compiled(module, variant):
-            with suppress(OSError):  # without a cache to share, each actor compiles for itself
-                marker.parent.mkdir(parents=True, exist_ok=True)
-                fcntl.flock(turn.enter_context(marker.with_suffix(".lock").open("w")), fcntl.LOCK_EX)
-            if is_compiled(module, variant):
-                turn.close()
+def compiling_aside(steps: Sequence[Step], announce: Step) -> Iterator[None]:
+    """Each step whose kernels are not cached runs in a process of its own, which the block's end waits for.
+
+    A step that fails there is left to fail again where it is needed, and to be reported from there.
+    """
+    with ExitStack() as stack:
+        processes = []
+        for step in filter(_needs_compiling, steps):
+            announce()
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+            )  # fmt: skip
+            processes.append(stack.enter_context(process))
+            stack.callback(process.kill)
+            assert process.stdin
+            cloudpickle.dump(step, process.stdin)
+            process.stdin.close()
         yield
-        with suppress(OSError):
-            marker.with_suffix(".done").touch()
+        for process in processes:
+            process.wait()
 
 
-def _marker(module: str, variant: str) -> Path:
-    return cache_folder(module) / ("kernels-" + re.sub(r"\W", "_", variant))
+def _needs_compiling(step: Step) -> bool:
+    def refuse() -> None:
+        raise _NotCachedError
+
+    try:
+        with on_compiling(refuse):
+            step()
+    except _NotCachedError:
+        return True
+    return False
+
+
+if __name__ == "__main__":
+    pickle.load(sys.stdin.buffer)()

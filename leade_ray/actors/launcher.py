@@ -123,6 +123,8 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
     AuthenticationTokenLoader.instance().reset_cache()
     stack.enter_context(_replaced(ray_constants, ENABLE_RAY_CLUSTER=False))
     stack.enter_context(_replaced(sys.modules[__name__], _is_private=True))
+    # It has nothing to save, and would take a second to say goodbye.
+    stack.enter_context(_replaced(Node, kill_all_processes=_kill_at_once))
     stack.callback(ray.shutdown)
     # The API server asks cloud metadata addresses for the provider, and no setting stops it. The monitor autoscales.
     unwanted = ["start_api_server", "start_monitor"] + ([] if show_prints else ["start_log_monitor"])
@@ -147,6 +149,10 @@ def _start_process(command: list[str], **options: Any) -> subprocess.Popen[bytes
     flags = NO_AGENTS if command[0] == services.RAYLET_EXECUTABLE else []
     # A signal to our whole process group, as `timeout` sends, must not end Ray before the rigs have finished.
     return subprocess.Popen([*command, *flags], start_new_session=sys.platform == "linux", **options)
+
+
+def _kill_at_once(node: Node, *_: Any, kill: Any = Node.kill_all_processes, **__: Any) -> None:
+    kill(node, check_alive=False, allow_graceful=False, wait=True)
 
 
 def _skip(*_: Any, **__: Any) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leade_ray.actors.keeper import awaited
-from leade_ray.actors.kernels import compiling_alone, is_compiled
+from leade_ray.actors.kernels import Step
 from leade_ray.actors.parcels import unpack
 from leade_ray.actors.worker import Failure
 from leade_ray.errors import InfrastructureError
@@ -44,10 +44,9 @@ class RigJob:
         else:
             awaited(self.keeper.admit.remote(name))
         self._sees_store = self.keeper is None or self._can_write()
-        with compiling_alone(__name__, _kernels(self.spec)):
-            self.spec.warm_up(self.terrain)
-            idle = idle_scenario(self.terrain, self.spec.vehicle)  # so that no scenario's deadline pays for the judge
-            self.recorder.record(idle, Traces.failed(idle, Status.TIMEOUT, ""))
+        # So that no scenario's deadline pays for compiling. On a new node, neighbours begin with different kernels.
+        for warm_up in warm_ups(self.spec, self.terrain, self.recorder)[:: -1 if slot % 2 else 1]:
+            warm_up()
         self._rig = self.spec.open(self.terrain, slot)
 
     def run(self, payload: bytes, items: range) -> list[Any]:
@@ -94,12 +93,10 @@ class RigJob:
         return [outcomes.tobytes(), self._name]
 
 
-def needs_compiling(spec: RigSpec) -> bool:
-    return not is_compiled(__name__, _kernels(spec))
-
-
-def _kernels(spec: RigSpec) -> str:
-    return spec.identity()["name"] if spec.built_in else type(spec).__name__
+def warm_ups(spec: RigSpec, terrain: Terrain, recorder: Recorder) -> list[Step]:
+    """What loads or compiles a rig's kernels: the simulator's, and the judge's."""
+    idle = idle_scenario(terrain, spec.vehicle)
+    return [lambda: spec.warm_up(terrain), lambda: recorder.record(idle, Traces.failed(idle, Status.TIMEOUT, ""))]
 
 
 def shard_of(items: range, writer: str) -> Shard:

@@ -13,12 +13,10 @@ import ray
 from ray.exceptions import RayTaskError
 
 from leade_ray.actors.events import Events
-from leade_ray.actors.kernels import compiling_alone
 from leade_ray.actors.parcels import pack, unpack
 from leade_ray.actors.worker import last_line
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.search.archive import Archive
-from leade_ray.search.island import Island
 from leade_ray.search.plans import Plan, new_archive, new_island
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.history import History, unpacked
@@ -40,7 +38,7 @@ class Ask(NamedTuple):
 class _SearchActor:
     def __init__(self, packed_plan: bytes) -> None:
         self._plan = unpack(packed_plan)
-        self._islands: dict[int, Island] = {}
+        self._islands: dict[int, Any] = {}
 
     @ray.method(num_returns=2)
     def advance(self, asks: list[Any]) -> tuple[Any, None]:
@@ -52,11 +50,10 @@ class _SearchActor:
 
     def _advance(self, block: int, outcomes: bytes | None, archive: bytes) -> Any:
         index = block % self._plan.islands
-        if outcomes is not None:
-            return self._islands[index].advance(block, unpacked(outcomes), pickle.loads(archive))
-        with compiling_alone(Island.__module__):
+        if outcomes is None:
             self._islands[index] = new_island(self._plan, index)
-            return self._islands[index].advance(block, None, pickle.loads(archive))
+        told = None if outcomes is None else unpacked(outcomes)
+        return self._islands[index].advance(block, told, pickle.loads(archive))
 
 
 @dataclass(eq=False)

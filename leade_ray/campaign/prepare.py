@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from leade_ray.actors.families import Bench, FamilyJob
-from leade_ray.actors.kernels import compiling_alone, is_compiled
-from leade_ray.actors.rigs import RigJob
+from leade_ray.actors.kernels import Step, compiling_aside, on_compiling
+from leade_ray.actors.rigs import RigJob, warm_ups
 from leade_ray.campaign.settings import CampaignSettings
 from leade_ray.campaign.sources import gather
 from leade_ray.formats.requirements import load_requirements
@@ -15,7 +16,6 @@ from leade_ray.rigs.spec import RigSpec, rig_spec
 from leade_ray.roads.load import load_map, map_file
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.family import Family
-from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.requirement import Requirement
 from leade_ray.search.families.breeder import Breeder
 from leade_ray.search.families.plan import FamilyPlan
@@ -63,20 +63,23 @@ class Campaign:
 
 
 def prepare(settings: CampaignSettings, notice: Callable[[str], None] = lambda _: None) -> Campaign:
+    announce = cache(lambda: notice("Compiling, which takes up to a minute. Later runs start at once."))
     if settings.scenarios or settings.reports:
         oracles = Oracles(settings.oracles)
         spec = rig_spec(settings.driver, settings.driver_options, settings.vehicle)
-        sources = gather(settings)
-        return prepare_families(settings, spec, oracles, sources.in_order(), sources.unread)
+        with on_compiling(announce):
+            sources = gather(settings)
+        families = sources.in_order()
+        with _compiling_rig(settings, spec, families[0].terrain, announce):
+            return prepare_families(settings, spec, oracles, families, sources.unread)
     map_path = map_file(settings.map)
     requirements = load_requirements(settings.requirements, settings.accept_unread)
     oracles = Oracles(settings.oracles)
     spec = rig_spec(settings.driver, settings.driver_options, settings.vehicle)
     network = load_map(map_path)
-    if not is_compiled(Generator.__module__):
-        notice("Compiling the scenario generator, which takes half a minute or so.")
-    with compiling_alone(Generator.__module__):
+    with on_compiling(announce):
         terrain = Terrain(network)
+    with _compiling_rig(settings, spec, terrain, announce), on_compiling(announce):
         plan = SearchPlan(terrain, requirements, settings.search, settings.seed, settings.vehicle)
     texts = {item.label: item.model_dump_json(exclude_defaults=True) for item in requirements}
     tested = {
@@ -116,6 +119,11 @@ def prepare_families(
         "unhosted": unread,
     }
     return Campaign(settings, paths[first.terrain], first.terrain, [], spec, plan, manifest, oracles, families)
+
+
+def _compiling_rig(settings: CampaignSettings, spec: RigSpec, terrain: Terrain, announce: Step) -> Any:
+    recorder = Recorder(terrain, [], "", settings.vehicle, settings.search.needs_feedback)
+    return compiling_aside(warm_ups(spec, terrain, recorder), announce)
 
 
 def _identity(settings: CampaignSettings, spec: RigSpec, oracles: Oracles) -> dict[str, Any]:

@@ -13,7 +13,6 @@ import ray
 from leade_ray.actors import launcher
 from leade_ray.actors.conductor import Conductor, searchers_for
 from leade_ray.actors.events import Events
-from leade_ray.actors.rigs import needs_compiling
 from leade_ray.campaign import sizing
 from leade_ray.campaign.prepare import Campaign
 from leade_ray.campaign.progress import Progress, State
@@ -60,9 +59,7 @@ class Session:
             self._notice(f"Continuing {writer.folder}, which holds {self._stored_before:,} scenarios.")
         if self._budget:
             sizing.warn_of_disk(self._campaign, writer.folder, self._left, self._notice)
-        if needs_compiling(self._campaign.spec):
-            self._notice("Compiling the simulator, which takes a minute or so. Later runs start at once.")
-        elif self._local_room is None and not launcher.is_private():
+        if self._local_room is None and not launcher.is_private():
             self._notice("A node that has not run this version before first compiles it, for a minute or so.")
         settings = self._campaign.settings
         rigs = sizing.rigs_wanted(self._campaign, self._left, self._local_room or math.inf)
