@@ -16,6 +16,7 @@ from typing import Any
 import numba
 from numba.core import caching
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(r"^from (leade_ray[\w.]*) import", re.MULTILINE)
 _ROOT = Path(__file__).parents[1]
@@ -85,6 +86,12 @@ class _Impl(caching.CompileResultCacheImpl):
 
 class _Cache(caching.FunctionCache):
     _impl_class = _Impl
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that a compiler needs, which takes every process over half a second."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def _guard_against_spurious_io_errors(self) -> Any:
         return suppress(OSError)  # a read-only home or a full disk costs time, not the run

@@ -4,13 +4,14 @@ from typing import Any
 
 from leade_ray.search.archive import Archive
 from leade_ray.search.families.plan import FamilyIsland, FamilyPlan
-from leade_ray.search.island import Island
 from leade_ray.search.plan import SearchPlan
 
 Plan = SearchPlan | FamilyPlan
 
 
 def new_island(plan: Plan, index: int) -> Any:
+    from leade_ray.search.island import Island  # only search actors should wait for its algorithms to import
+
     return FamilyIsland(plan, index) if isinstance(plan, FamilyPlan) else Island(plan, index)
 
 
