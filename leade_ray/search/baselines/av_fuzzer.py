@@ -4,11 +4,11 @@ from collections import deque
 from typing import Any
 
 import numpy as np
+import scipy  # which loads its parts on first use
 from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.survival import Survival
 from pymoo.operators.selection.rnd import RandomSelection
-from scipy.spatial.distance import cdist
 
 from leade_ray.arrays import Floats
 from leade_ray.search.baselines.variation import any_chromosome, redrawn, varied
@@ -91,4 +91,6 @@ class AvFuzzer(Searcher):
     def _restart(self, count: int) -> Brood:
         candidates = self.problem.sample(max(count, RESTART_CANDIDATES), self.random_state)
         self.pop, self.must_restart, self._age, self._best_since_restart = population([]), False, 0, -np.inf
-        return Brood.fresh(candidates[np.argsort(-cdist(candidates, self._past).mean(axis=1))[:count]])
+        return Brood.fresh(
+            candidates[np.argsort(-scipy.spatial.distance.cdist(candidates, self._past).mean(axis=1))[:count]]
+        )

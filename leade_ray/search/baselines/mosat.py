@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
+import scipy  # which loads its parts on first use
 from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.operators.selection.rnd import RandomSelection
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
-from scipy.spatial.distance import cdist
 
 from leade_ray.arrays import Floats
 from leade_ray.scenario import genes
@@ -86,4 +86,6 @@ class Mosat(Searcher):
         centres = clusters.fitted(self._past, clusters.some_of(self._past, CLUSTERS, self.random_state), 5)
         candidates = self.problem.sample(count * CANDIDATES_PER_SEED, self.random_state)
         self.pop, self._age, self._stalled = population([]), 0, 0
-        return Brood.fresh(candidates[np.argsort(-cdist(candidates, centres).min(axis=1))[:count]])
+        return Brood.fresh(
+            candidates[np.argsort(-scipy.spatial.distance.cdist(candidates, centres).min(axis=1))[:count]]
+        )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # which loads its parts on first use
 
 from leade_ray.arrays import Floats, Rows
 from leade_ray.scenario.batch import NONE
@@ -65,7 +65,9 @@ class Evolution(Breeder):
         if 0 < self.settings.stagnation <= self._stalled:
             self._elite, self._stalled = [], 0
             candidates = self.sample(count * CANDIDATES_PER_SEED)
-            return candidates[np.argsort(-cdist(candidates, self._history).min(axis=1))[:count]], parents
+            return candidates[
+                np.argsort(-scipy.spatial.distance.cdist(candidates, self._history).min(axis=1))[:count]
+            ], parents
         if self._elite:
             bred = np.flatnonzero(self.rng.random(count) >= FRESH_SHARE)
             genomes[bred], parents[bred] = self._children(len(bred))
