@@ -78,7 +78,8 @@ class SimulatorRig:
     def _request(self, one: ScenarioBatch, lights: Any) -> Any:
         changes = np.flatnonzero(np.diff(lights, prepend=-1)).tolist()
         return pb.SimulateRequest(
-            scenario_json=from_batch(self._terrain, one)[0].model_dump_json(), vehicle=self._vehicle.model_dump(),
+            scenario_json=from_batch(self._terrain, one)[0].model_dump_json(),
+            vehicle=self._vehicle.chassis._asdict(),
             map_name=self._terrain.network.name, map_digest=self._terrain.network.digest,
             time_limit_s=one.scenes[0].time_limit_s, options_json=self._options_json,
             signal_plan=[

@@ -23,7 +23,7 @@ from leade_ray.drivers.notes import plain
 from leade_ray.roads.model import Crosswalk, Lane, RoadNetwork, StopLine, Survey
 from leade_ray.roads.network import build_network
 from leade_ray.scenario.trace import Status
-from leade_ray.scenario.vehicle import Vehicle
+from leade_ray.scenario.vehicle import Chassis, Vehicle
 
 PACKAGE = "leade.v1"
 LANE_LINKS = ("successors", "predecessors", "left", "right")
@@ -49,7 +49,7 @@ class ReceivedObservation:
 def write_task(task: api.Task, options_json: str) -> Any:
     route = task.route
     return pb.Task(
-        vehicle=task.vehicle.model_dump(), start=task.start._asdict(), destination=task.destination._asdict(),
+        vehicle=task.vehicle.chassis._asdict(), start=task.start._asdict(), destination=task.destination._asdict(),
         route=pb.Route(
             lane_ids=route.lane_ids, s_m=route.s_m.tolist(), speed_limits_mps=route.speed_limits_mps.tolist(),
             length_m=route.length_m, **_write_line(route.points),
@@ -72,7 +72,7 @@ def read_task(task: Any, network: RoadNetwork) -> api.Task:
 
 
 def read_vehicle(vehicle: Any) -> Vehicle:
-    return Vehicle.checked({name: getattr(vehicle, name) for name in Vehicle.model_fields}, "vehicle")
+    return Vehicle.checked({name: getattr(vehicle, name) for name in Chassis._fields}, "vehicle")
 
 
 def write_observation(seen: api.Observation) -> Any:
