@@ -152,5 +152,6 @@ def _why_still(traces: Traces) -> str:
 
 
 def _last_words(traces: Traces) -> str:
-    last = {note.name: note.value for notes in traces.notes.values() for note in notes if note.name != "trajectory"}
+    said = [note for notes in traces.notes.values() for note in notes]
+    last = {note.name: note.value for note in said if note.name != "trajectory" and not note.name.startswith("/")}
     return "".join(f"\nlast {name}: {json.dumps(value, ensure_ascii=False)[-300:]}" for name, value in last.items())

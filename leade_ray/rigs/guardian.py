@@ -32,9 +32,9 @@ class Guardian:
 
     def start(self, command: list[str]) -> dict[str, Any]:
         """First waits for a guardian of the same instance, whose stop command would otherwise end ours."""
-        lock = os.open(self._settings["lock"], os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
+        locks = [os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600) for path in self._settings["locks"]]
         deadline = time.monotonic() + self._settings["timeout_s"] + 2 * GRACE_S
-        while not _takes(lock):
+        while not all(map(_takes, locks)):
             if time.monotonic() > deadline or _rig_is_gone(0.05):
                 return {"code": 1, "output": "another campaign on this host holds the same instance"}
         self._started = self._spawn(command, self._output)

@@ -42,7 +42,7 @@ def _words(value: Any) -> Any:
 
 
 def _endpoints(value: Any) -> Any:
-    listed = [value] if isinstance(value, str | dict) else value
+    listed = value.split(",") if isinstance(value, str) else [value] if isinstance(value, dict) else value
     is_list = isinstance(listed, list | tuple)
     return [{ADDRESS: item} if isinstance(item, str) else item for item in listed] if is_list else value
 
@@ -119,13 +119,11 @@ class Instance:
             [sys.executable, "-P", Path(__file__).with_name("guardian.py")], stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, text=True, env=environment, start_new_session=True,
         )  # fmt: skip
-        start, stop = self._command("start"), self._command("stop")
-        lock = f"leade-{os.getuid()}-{sha256(repr((self._slot, stop or start)).encode()).hexdigest()[:16]}.lock"
         self._tell({
-            "stop": stop, "lock": str(Path(tempfile.gettempdir(), lock)), "folder": str(self._settings.folder),
+            "stop": self._command("stop"), "locks": self._locks(), "folder": str(self._settings.folder),
             "timeout_s": self._settings.command_timeout_s,
         })  # fmt: skip
-        if start:
+        if start := self._command("start"):
             self._ask("start", "start", start)
 
     def check_start(self) -> None:
@@ -156,11 +154,19 @@ class Instance:
         except InfrastructureError as error:
             return str(error)
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Returns once nothing is left."""
         guardian, self._guardian = self._guardian, None
         if guardian:
             guardian.communicate()
+
+    def _locks(self) -> list[str]:
+        """Files that stand for what this life of the instance shares with the next: its address or its stop command."""
+        fresh = [self._values[name] for name in ("name", *FREE_PORTS) if name in self._values]
+        names = [self.addresses[ADDRESS], " ".join(self._command("stop"))]
+        shared = [f"{self._slot} {name}" for name in names if name and not any(value in name for value in fresh)]
+        stems = [f"leade-{os.getuid()}-{sha256(name.encode()).hexdigest()[:16]}" for name in shared]
+        return [str(Path(tempfile.gettempdir(), f"{stem}.lock")) for stem in stems]
 
     def _command(self, key: str) -> list[str]:
         return [_filled(word, self._values) for word in getattr(self._settings, key)]

@@ -26,6 +26,7 @@ Connected = TypeVar("Connected")
 def read_instances(options: Mapping[str, Any], endpoints: list[str]) -> tuple[Instances, dict[str, Any]]:
     """The instances, at `endpoints` unless they say otherwise, and the rest of the options."""
     given = options.get(INSTANCES) or {}
+    given = {"endpoints": given} if isinstance(given, str | list | tuple) else given
     if not isinstance(given, dict):
         raise InputError(f"driver_options: {INSTANCES}: expected keys such as `endpoints` or `start`")
     instances = Instances.checked({"endpoints": endpoints} | given, f"driver_options: {INSTANCES}")
@@ -56,7 +57,7 @@ def bring_up(
                 instance.mark_up()
                 return instance, connected
     except BaseException:
-        instance.stop()
+        instance.close()
         raise
 
 
@@ -95,7 +96,7 @@ class ManagedRig:
             try:
                 life[1].close()
             finally:
-                life[0].stop()
+                life[0].close()
 
     def _run_one(self, one: ScenarioBatch) -> Traces:
         if self._settings.start:  # then the instance can be restarted, which earns the scenario another try

@@ -43,5 +43,5 @@ def managed_remote_spec(url: str, options: Mapping[str, Any], vehicle: Vehicle) 
     instances, rest = read_instances(options, listed.split(","))
     rest = ({"connect_timeout_s": RETRY_CONNECT_S} if instances.start else {}) | rest
     instance, remote = bring_up(instances, 0, lambda at: remote_spec(scheme + at[ADDRESS] + service, rest, vehicle))
-    instance.stop()
+    instance.close()
     return ManagedRemoteSpec(vehicle, instances, remote)

@@ -1,6 +1,6 @@
 """Apollo's modules as their source describes them, behind the bridge double.
 
-Run as a module with a port, it serves the default town on the mock clock.
+Run as a module with a port and a map, it serves as Apollo 9 on the mock clock.
 """
 
 import cmath
@@ -10,7 +10,7 @@ import threading
 import time
 from itertools import pairwise
 
-from leade_ray import data, load_map
+from leade_ray import load_map
 from leade_ray.drivers.apollo import schema
 from leade_ray.drivers.apollo.schema import (
     CHASSIS,
@@ -26,30 +26,37 @@ from leade_ray.drivers.apollo.schema import (
     ROUTE_REQUEST,
     Channel,
 )
+from leade_ray.roads.protos import Schema
 from tests.apollo.bridge_double import BridgeDouble
 from tests.apollo.planner_double import WHEELBASE_M, Planner, lanes_through, snapped
 
-# A Clock's one field serves: the acceleration in mm/s2 and the steering angle in mrad, each offset, side by side.
-CONTROL, OFFSET = Channel("/double/control", CLOCK.type), 2**15
+CONTROL, FULL_LOCK_RAD = Channel("/apollo/control", "apollo.control.ControlCommand"), 0.5127
+WITH_CONTROL = Schema(
+    schema.PACKAGES | {"apollo.control": {"ControlCommand": "steering_target=7:double acceleration=10:double"}}
+)
 READ = {one.name: one for one in (CLOCK, POSE, CHASSIS, OBSTACLES, LIGHTS, ROUTE_REQUEST, PLANNING_PAD, CONTROL_PAD)}
 
 
 class ApolloDouble(BridgeDouble):
-    """`faults` may hold: no prediction, no planning, no router, no _vrf, estop, extra signal, deaf to RESET.
+    """`faults` may hold: no prediction, no planning, no router, no _vrf, no lights, estop, NaN, blind, extra signal,
+    Sim Control, deaf to RESET. They may change while it runs.
 
-    It dies, by `death`, at each obstacle frame whose number is in `dies_at`.
+    `on_step(run, step)` is called before it plans along a route; both count from 0. True keeps it silent.
     """
 
-    def __init__(self, network, version=9, mock=True, faults=(), dies_at=(), port=0):
-        self.network, self.version, self.mock, self.faults, self.dies_at = network, version, mock, set(faults), dies_at
-        self.death, self.frames, self.complaints, self.is_latched = self.drop_clients, 0, [], False
+    def __init__(self, network, version=9, mock=True, faults=(), port=0):
+        self.network, self.version, self.mock, self.faults = network, version, mock, set(faults)
+        self.on_step, self.complaints, self.is_latched, self.plans = lambda run, step: None, [], False, []
         self._planner, self._newest, self._route_header, self._routes = Planner(network), {}, None, 0
-        self._clock_ns, self._frame_s = 0, 0.0
+        self._clock_ns, self._frame_s, self._steps, self._spots = 0, 0.0, 0, {}
         super().__init__(port)
 
     @property
     def now_s(self):
         return self._clock_ns / 1e9 if self.mock else time.time()
+
+    def messages(self, channel):
+        return [schema.SCHEMA[channel.type].FromString(data) for data in self.received[channel.name]]
 
     def on_message(self, name, data):
         channel = READ[name]
@@ -66,11 +73,15 @@ class ApolloDouble(BridgeDouble):
             self._route_header = None
         elif channel == CONTROL_PAD and message.action == 2 and "deaf to RESET" not in self.faults:
             self.is_latched = False
-        elif channel == OBSTACLES:
-            self.frames += 1
-            if self.frames in self.dies_at:
-                self.death()
-            elif POSE in self._newest and "no prediction" not in self.faults:
+        elif channel == POSE and "Sim Control" in self.faults:
+            self._say(POSE, header={"module_name": "SimControl"})
+        elif channel == POSE and "no _vrf" in self.faults:
+            message.pose.ClearField("angular_velocity_vrf")
+        elif channel == LIGHTS and "no lights" in self.faults:
+            del self._newest[LIGHTS]
+        elif channel == OBSTACLES and POSE in self._newest and "no prediction" not in self.faults:
+            self._steps += 1
+            if not (self._route_header and self.on_step(self._routes - 1, self._steps - 1)):
                 self._predict(message)
 
     def _say(self, channel, **fields):
@@ -95,7 +106,7 @@ class ApolloDouble(BridgeDouble):
         for name, following in pairwise([*names, None]):
             passages[-1].append({"id": name, "end_s": lanes[name].length_m if following else places[-1][1]})
             passages += [[]] * (following in lanes[name].left + lanes[name].right)
-        self._routes += 1
+        self._routes, self._steps = self._routes + 1, 0
         road = [{"passage": [{"segment": segments} for segments in passages]}]
         self._route_header = self._say(ROUTE, road=road, header={"sequence_num": self._routes}).header
         self._planner.follow(names, places[-1][1])
@@ -107,27 +118,30 @@ class ApolloDouble(BridgeDouble):
         self.complaints += [
             "an obstacle is malformed" for one in obstacles if one.id < 0 or not one.length * one.height
         ]
-        self._frame_s = frame_s
+        spots = {one.id: one.position.SerializeToString() for one in obstacles if abs(one.velocity.x) > 1}
+        self.complaints += ["a moving obstacle stays in place"] * bool(spots.items() & self._spots.items())
+        self._frame_s, self._spots = frame_s, spots
         self._say(PREDICTION, prediction_obstacle=[_predicted(one) for one in obstacles])
         if "no planning" not in self.faults:
-            self._control(self._say(PLAN, **self._plan(frame)))
+            self.plans.append(self._say(PLAN, **self._plan(frame)))
+            self._control(self.plans[-1])
 
     def _plan(self, frame):
         pose = self._newest[POSE].pose
         if self._route_header is None:
             return _not_ready("planning_command not ready" if self.version >= 9 else "routing not ready")
         stamps = {"routing_header": self._route_header, "header": {"lidar_timestamp": frame.header.lidar_timestamp}}
-        has_vrf = pose.HasField("linear_acceleration_vrf") and pose.HasField("angular_velocity_vrf")
-        if not has_vrf or "no _vrf" in self.faults:
+        if not (pose.HasField("linear_acceleration_vrf") and pose.HasField("angular_velocity_vrf")):
             return stamps | _not_ready("Update VehicleStateProvider failed or the vehicle state is out dated.")
         colours = {one.id: one.color for one in self._newest.get(LIGHTS, LIGHTS.new()).traffic_light}
-        speed_mps = self._newest[CHASSIS].speed_mps
-        points, main = self._planner.plan(self.now_s, pose, speed_mps, frame.perception_obstacle, colours)
+        seen = [] if "blind" in self.faults else frame.perception_obstacle
+        points, main = self._planner.plan(self.now_s, pose, self._newest[CHASSIS].speed_mps, seen, colours)
+        if "NaN" in self.faults:
+            points[0]["v"] = math.nan
         if "extra signal" in self.faults:
             main = {"stop": {"reason": b"stop by TL_signal_99"}}
         heeded = [
-            {"id": f"{one.id}_0", "perception_id": one.id, "object_decision": [{"yield": {}}]}
-            for one in frame.perception_obstacle[:1]
+            {"id": f"{one.id}_0", "perception_id": one.id, "object_decision": [{"yield": {}}]} for one in seen[:1]
         ]
         decision = {"main_decision": main, "object_decision": {"decision": heeded}}
         estop = {"is_estop": "estop" in self.faults}
@@ -145,8 +159,8 @@ class ApolloDouble(BridgeDouble):
                 if abs(aim) > 4:
                     steer = math.atan(2 * WHEELBASE_M * (aim / cmath.rect(1, pose.heading)).imag / abs(aim) ** 2)
                     break
-        packed = (round(accel * 1000) + OFFSET) << 16 | (round(steer * 1000) + OFFSET)
-        self.emit(CONTROL.name, CONTROL.new(clock=packed).SerializeToString())
+        command = WITH_CONTROL[CONTROL.type](acceleration=accel, steering_target=100 * steer / FULL_LOCK_RAD)
+        self.emit(CONTROL.name, command.SerializeToString())
 
 
 def _not_ready(reason):
@@ -160,5 +174,5 @@ def _predicted(one):
 
 
 if __name__ == "__main__":
-    ApolloDouble(load_map(data.TOWN), port=int(sys.argv[1]))
+    ApolloDouble(load_map(sys.argv[2]), port=int(sys.argv[1]))
     threading.Event().wait()

@@ -4,6 +4,7 @@ import random
 import socket
 import struct
 import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
 
@@ -14,6 +15,13 @@ def frame(channel, payload):
     return b"\4" + b"".join(struct.pack("<I", len(part)) + part for part in (channel.encode(), payload))
 
 
+def wait_for(condition):
+    give_up = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < give_up, "timed out"
+        time.sleep(0.005)
+
+
 class BridgeDouble:
     """`on_message` stands for the modules behind it. `received` keeps what reached them, by channel."""
 
@@ -22,11 +30,15 @@ class BridgeDouble:
         self._pool, self._readers, self._lock = DescriptorPool(), {}, threading.RLock()
         self._random = random.Random(0)
         self._server = socket.create_server(("127.0.0.1", port))
-        self.address = f"127.0.0.1:{self._server.getsockname()[1]}"
+        self.port = self._server.getsockname()[1]
+        self.address = f"127.0.0.1:{self.port}"
         threading.Thread(target=self._accept, daemon=True).start()
 
     def on_message(self, channel, data):
         pass
+
+    def is_read(self, channel):
+        return any(channel in channels for channels in list(self._readers.values()))
 
     def emit(self, channel, data):
         for client, channels in list(self._readers.items()):

@@ -1,18 +1,23 @@
 """Specs and scenarios for the doubles."""
 
 from contextlib import closing, contextmanager
+from functools import partial
 
 import pytest
 
 from leade_ray.rigs.spec import rig_spec
-from tests.rigs.helpers import VEHICLE, sampled, town
+from leade_ray.storage.tables import Recorder
+from tests.worlds import VEHICLE, at, batch_of, straight
+
+PARKED = {"type": "truck", "start": at("right->60")}
+ALONGSIDE = {"type": "car", "start": at("left->40", 8.0)}
 
 
-def apollo_double(network=None, **settings):
+def apollo_double(terrain=None, **settings):
     pytest.importorskip("fiss_planner")
     from tests.apollo.apollo_double import ApolloDouble
 
-    return ApolloDouble(network or town().network, **settings)
+    return ApolloDouble((terrain or straight()).network, **settings)
 
 
 def apollo_options(double, **options):
@@ -21,28 +26,43 @@ def apollo_options(double, **options):
 
 
 @contextmanager
-def svl_doubles(version=7, faults=(), **settings):
+def svl_doubles(terrain=None, version=7, faults=(), **settings):
     """Apollo, SVL, Dreamview, and the options that lead to them."""
     pytest.importorskip("websockets")
-    with apollo_double(version=version, faults=faults) as apollo:
+    with apollo_double(terrain, version=version, faults=faults) as apollo:
         from tests.apollo.svl_double import DreamviewDouble, SvlDouble
 
-        with SvlDouble(town().network, **settings) as svl, DreamviewDouble() as dreamview:
+        with SvlDouble(apollo.network, **settings) as svl, DreamviewDouble() as dreamview:
             endpoint = {"address": apollo.address, "svl": svl.address, "dreamview": dreamview.address}
             options = {"version": version, "scene": "the-town", "ego": "MKZ", "instances": {"endpoints": [endpoint]}}
             yield apollo, svl, dreamview, options
 
 
-def short(index=0, time_limit_s=2.0):
-    one = sampled(60).take([index])
-    one.scenes["time_limit_s"] = time_limit_s
-    return one
+def on_the_straight(*participants, terrain=None, speed_mps=10.0, **scene):
+    """50 m."""
+    return batch_of(terrain or straight(), at("right->20", speed_mps), "right->70", *participants, **scene)
+
+
+from_rest = partial(on_the_straight, speed_mps=0.0)
+
+
+def opened(driver, options, terrain=None):
+    return closing(rig_spec(driver, options, VEHICLE).open(terrain or straight(), 0))
 
 
 def run(driver, options, batch, terrain=None):
-    with closing(rig_spec(driver, options, VEHICLE).open(terrain or town(), 0)) as rig:
+    with opened(driver, options, terrain) as rig:
         return rig.run(batch)
 
 
-def cause(traces):
-    return next(iter(traces.details.values()), "")
+def judged(traces, terrain=None):
+    """The first run's row of `scenarios`, and all the tables."""
+    tables = Recorder(terrain or straight(), [], "test", VEHICLE).record(traces.batch, traces)
+    return tables["scenarios"].to_pylist()[0], tables
+
+
+def assert_is_trouble(traces, words, terrain=None):
+    """A fault of the set-up is a status, and never a violation."""
+    row, _ = judged(traces, terrain)
+    assert (row["status"], row["violation"]) == ("simulator_error", None), row["error"]
+    assert words in row["error"].splitlines()[-1]

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import shapely
 
-from leade_ray.drivers.api import Destination, Ego, Environment, NextStop, Obstacle, Route
+from leade_ray.drivers.api import Destination, Ego, Environment, NextStop, Obstacle, Progress, Route
 from leade_ray.drivers.fiss import FissDriver
 from leade_ray.scenario.vehicle import Vehicle
 
@@ -79,6 +79,8 @@ class Planner:
         t_s, axle = round(now_s - self._began_s, 2), complex(pose.position.x, pose.position.y)
         centre = axle + cmath.rect(CENTRE_AHEAD_M, pose.heading)
         front_m = self._line.project(shapely.Point(axle.real, axle.imag)) + FRONT_AHEAD_M
+        if (off_m := self._line.distance(shapely.Point(centre.real, centre.imag))) > 10:  # the route is an old one
+            return [], {"not_ready": {"reason": b"PLANNING_ERROR: Failed to create reference line"}}
         if front_m > self._end_m - 0.6:
             return [], {"mission_complete": {}}
         stop, decision = None, {"cruise": {}}
@@ -91,7 +93,8 @@ class Planner:
         steer_rad = math.atan(WHEELBASE_M * pose.angular_velocity_vrf.z / speed_mps) if speed_mps > 0.01 else 0.0
         ego = Ego(centre.real, centre.imag, pose.heading, speed_mps, pose.linear_acceleration_vrf.y, steer_rad)
         seen = [_seen(one) for one in obstacles]
-        plan = self._fiss.step(SimpleNamespace(t_s=t_s, ego=ego, obstacles=seen, next_stop=stop))
+        progress = Progress(front_m, off_m, self._end_m - front_m, math.nan, math.nan)
+        plan = self._fiss.step(SimpleNamespace(t_s=t_s, ego=ego, progress=progress, obstacles=seen, next_stop=stop))
         return _at_the_axle(plan, t_s, pose.heading), decision
 
 

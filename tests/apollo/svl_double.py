@@ -16,10 +16,10 @@ from leade_ray.drivers.api import Ego, Obstacle
 from leade_ray.drivers.apollo import inputs
 from leade_ray.drivers.apollo.bridge import Bridge
 from leade_ray.drivers.apollo.routing import waypoint
-from leade_ray.drivers.apollo.schema import CHASSIS, CLOCK, LIGHTS, OBSTACLES, POSE, SCHEMA
+from leade_ray.drivers.apollo.schema import CHASSIS, CLOCK, LIGHTS, OBSTACLES, POSE
 from leade_ray.errors import InfrastructureError
 from leade_ray.scenario.vehicle import Vehicle
-from tests.apollo.apollo_double import CONTROL, OFFSET
+from tests.apollo.apollo_double import CONTROL, FULL_LOCK_RAD, WITH_CONTROL
 from tests.apollo.planner_double import CENTRE_AHEAD_M, WHEELBASE_M
 
 FRAME_S, GROUND_M, BOX_AHEAD_M, MKZ = 0.01, -3.0, 0.2, Vehicle()
@@ -50,8 +50,8 @@ class DreamviewDouble(WebDouble):
     def __init__(self):
         names = ["Localization", "Transform", "Routing", "Prediction", "Planning", "Control", "Perception"]
         self.status = {
-            "modes": ["Mkz Standard Debug"], "maps": ["Sunnyvale", "Town"], "vehicles": ["Lincoln2017MKZ LGSVL"],
-            "currentMap": "Sunnyvale", "modules": dict.fromkeys(names, False),
+            "modes": ["Mkz Standard Debug"], "maps": ["Sunnyvale", "Town", "By Hand"],
+            "vehicles": ["Lincoln2017MKZ LGSVL"], "currentMap": "Sunnyvale", "modules": dict.fromkeys(names, False),
         }  # fmt: skip
         self.sim_control = True
         super().__init__()
@@ -71,20 +71,23 @@ class DreamviewDouble(WebDouble):
 class SvlDouble(WebDouble):
     """Unity's +z is east and its -x north, from `origin`. Agents are kept in the map's frame, at their models' origins.
 
-    `shift` moves its roads, and with `stuck_lights` its signals stay red.
+    `shift` moves its roads, and with `stuck_lights` its signals stay red. `on_run(ego, t_s)`, once participants are
+    there, may move the ego and return what it has hit.
     """
+
+    patience_s = 20.0  # for control's answer to each step, so that a busy machine changes nothing
 
     def __init__(self, network, shift=0j, stuck_lights=False):
         self.network, self.shift, self.stuck_lights, self.origin = network, shift, stuck_lights, 250 - 130j
-        self.scene, self.loads, self.agents, self.environment, self.touches = None, 0, {}, {}, False
-        self._frames, self._epoch_s, self._bridge, self._events, self._turn = 0, time.time(), None, [], threading.Lock()
+        self.scene, self.loads, self.agents, self.environment, self.on_run = None, 0, {}, {}, lambda ego, t_s: []
+        self._frames, self._epoch_s, self._bridge, self._turn = 0, time.time(), None, threading.Lock()
         self._roads = shapely.MultiLineString([lane.centerline for lane in network.lanes.values()])
         self._lines = {line.id: line for line in network.stop_lines if line.kind == "signal"}
         self.colours = dict.fromkeys(self._lines, "red")
         super().__init__()
 
     def serve(self, socket):
-        if not self._turn.acquire(timeout=0.5):  # a second client is closed
+        if not self._turn.acquire(timeout=5):  # a second client is closed
             return
         try:
             for request in map(json.loads, socket):
@@ -132,7 +135,7 @@ class SvlDouble(WebDouble):
         kind, length_m, width_m = MODELS[name]
         if (type == 3) != (kind == "pedestrian") or (type == 1) != (name == "MKZ"):
             raise KeyError(f"no agent {name} of type {type}")
-        uid = f"agent {len(self.agents)}"
+        uid, self._first_frame = f"agent {len(self.agents)}", self._frames
         self.agents[uid] = SimpleNamespace(kind=kind, length_m=length_m, width_m=width_m)
         self.agent_state_set(uid, state)
         return uid
@@ -157,7 +160,8 @@ class SvlDouble(WebDouble):
 
     def vehicle_bridge_connect(self, uid, address, port):
         with suppress(InfrastructureError):
-            self._bridge = Bridge(f"{address}:{port}", SCHEMA, [CLOCK, POSE, CHASSIS, LIGHTS, OBSTACLES], [CONTROL], 5)
+            sensors = [CLOCK, POSE, CHASSIS, LIGHTS, OBSTACLES]
+            self._bridge = Bridge(f"{address}:{port}", WITH_CONTROL, sensors, [CONTROL], 5)
 
     def vehicle_bridge_connected(self, uid):
         return self._bridge is not None
@@ -184,8 +188,9 @@ class SvlDouble(WebDouble):
             self._drive(ego)
         with suppress(InfrastructureError):
             self._sense(ego, others)
-        if self.touches and others and self._watched and self.simulator_current_time() >= self.touches:
-            return {"events": [{"type": "collision", "agent": self._watched, "other": "agent 1", "contact": None}]}
+        hit = self.on_run(ego, (self._frames - self._first_frame) * FRAME_S) if others and self._watched else None
+        events = [{"type": "collision", "agent": self._watched, "other": other, "contact": None} for other in hit or []]
+        return {"events": events} if events else None
 
     def simulator_continue(self):
         return None
@@ -213,8 +218,8 @@ class SvlDouble(WebDouble):
         publish(CHASSIS, now_s, **inputs.chassis(state, MKZ))
         publish(LIGHTS, now_s, **inputs.lights(self.colours))
         publish(OBSTACLES, now_s, **inputs.obstacles(seen, 0, now_s, 0))
-        if control := self._bridge.take(CONTROL, 0.2):
-            self._control = ((control.clock >> 16) - OFFSET) / 1000, ((control.clock & 0xFFFF) - OFFSET) / 1000
+        if control := self._bridge.take(CONTROL, self.patience_s):
+            self._control = control.acceleration, control.steering_target / 100 * FULL_LOCK_RAD
 
     def _transform(self, spot, heading):
         rotation = {"x": 0, "y": -math.degrees(heading) % 360, "z": 0}

@@ -146,8 +146,9 @@ class TestApollo(RigContract):
     scenarios = (0, 21)
 
     @pytest.fixture(scope="class", params=[8, 9])
-    def spec(self, request):
-        with apollo_double(version=request.param) as double:
+    @classmethod
+    def spec(cls, request):
+        with apollo_double(town(), version=request.param) as double:
             yield rig_spec("apollo", apollo_options(double), VEHICLE)
         assert not double.complaints and not double.dropped
 
@@ -157,7 +158,8 @@ class TestApolloOnSvl(RigContract):
     scenarios = (0, 21)
 
     @pytest.fixture(scope="class")
-    def spec(self):
-        with svl_doubles() as (apollo, _, _, options):
+    @classmethod
+    def spec(cls):
+        with svl_doubles(town()) as (apollo, _, _, options):
             yield rig_spec("apollo-svl", options, VEHICLE)
         assert not apollo.complaints and not apollo.dropped

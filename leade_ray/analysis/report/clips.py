@@ -97,6 +97,8 @@ def _note(row: dict[str, Any], origin: Floats) -> dict[str, Any]:
         return note | {"path": line(path, origin)}
     if isinstance(value, str) and ("\n" in value or len(value) > MAX_VALUE_CHARS):
         return note | {"log": tail(value, MAX_LOG_CHARS)}
+    if isinstance(value, dict):
+        value.pop("base64", None)  # for tools, and of no use to a reader
     if isinstance(value, dict | list):
         value = clipped(json.dumps(value, ensure_ascii=False), MAX_VALUE_CHARS)
     return note | {"value": value}

@@ -3,7 +3,7 @@
 # map: maps/my_town.xodr        # OpenDRIVE, or an Apollo map; left out, the built-in town
 requirements: requirements.yaml # also CSV, Excel, JSON or plain sentences
 
-driver: driver.py:MyDriver      # or reference, idm, fiss, grpc://HOST:PORT, module:Class
+driver: driver.py:MyDriver      # or reference, idm, fiss, apollo, grpc://HOST:PORT, module:Class
 driver_options:
   headway_s: 1.5                # goes to MyDriver(...)
   perception: ground_truth      # or sensed: limited by range, weather, occlusion and latency

@@ -3,6 +3,7 @@
 A frame is an op byte and then blobs, each a little-endian uint32 length and that many bytes. Nothing is acknowledged.
 """
 
+import secrets
 import socket
 import struct
 import threading
@@ -19,7 +20,7 @@ from leade_ray.roads.protos import Schema
 
 REGISTER, SUBSCRIBE, DECLARE, MESSAGE = b"\1", b"\2", b"\3", b"\4"
 MOST_NAME_BYTES, MOST_MESSAGE_BYTES = 1024, 64 * 2**20  # a plan with all its debug data is a few megabytes
-SENDER = "leade_ray"
+SENDER = f"leade_ray_{secrets.token_hex(4)}"  # tells our messages from another campaign's
 _LENGTH = struct.Struct("<I")
 
 

@@ -40,30 +40,28 @@ class ApolloDriver:
         # Apollo stops at a signal that is not reported, and one that governs no movement of ours holds nobody.
         self._unplanned = {line.id: "green" for line in network.stop_lines if line.kind == "signal"}
         self._first_id, self._zero_s = IDS_PER_RUN * (int(time.time()) % RUNS_PER_ID_CYCLE), 0.0
-        self._link = Link(address, options, [POSE, CHASSIS, LIGHTS, OBSTACLES, *[CLOCK] * self._is_mock])
+        self._link = Link(address, options, [POSE, CHASSIS, LIGHTS, OBSTACLES, *[CLOCK] * self._is_mock], [POSE])
         lane = max(network.lanes.values(), key=lambda lane: lane.length_m)
         spot = routing.waypoint(lane, lane.length_m / 2)
         parked = Ego(spot["pose"]["x"], spot["pose"]["y"], spot["heading"], 0.0, 0.0, 0.0)
         try:
-            self._check_clock(self._link.await_plan(partial(self._hold, parked, [], {})))
+            self._check_clock(self._link.await_plan(partial(self._hold, parked, {})))
         except BaseException:
             self.close()
             raise
 
     def reset(self, task: Task) -> None:
-        self._task = task
+        self._task, self._watch = task, symptoms.PlanWatch()
         self._first_id = (self._first_id + IDS_PER_RUN) % (IDS_PER_RUN * RUNS_PER_ID_CYCLE)  # no history carries over
         self._clock.jump()
 
     def step(self, observation: Observation) -> Trajectory:
         step, signals = round(observation.t_s * STEPS_PER_S), self._unplanned | observation.signals
         if step == 0:
-            hold = partial(self._hold, observation.ego, observation.obstacles, signals)
-            self._plan, self._planned_step = self._link.start_route(self._task, hold), 0
-            self._zero_s = self._clock.now_s
-        else:
-            self._exchange(step, observation, signals)
-        symptoms.check_plan(self._plan, signals)
+            self._link.start_route(self._task, partial(self._hold, observation.ego, signals))
+            self._clock.catch_up()
+        self._exchange(step, observation, signals)
+        self._watch.check(self._plan, observation, signals)
         points = plan_points(self._plan, self._zero_s, inputs.axle_behind_m(self._vehicle))
         t_s, x_m, y_m, speed_mps = points if (points[0] >= observation.t_s).any() else points[:, :0]
         notes = self._link.notes(step, self._plan, self._first_id)
@@ -73,42 +71,48 @@ class ApolloDriver:
         self._link.bridge.close()
 
     def _exchange(self, step: int, observation: Observation, signals: dict[str, str]) -> None:
-        options = self._options
+        """In real time, only the first frame's plan is waited for. A later one may come some steps late."""
+        options, is_lockstep = self._options, self._is_mock or step == 0
         if (late_s := self._clock.tick()) > options.max_lag_s:
             raise InfrastructureError(f"the rig fell {late_s:.1f} s behind real time; run fewer rigs, or clock: mock")
+        self._zero_s = self._zero_s if step else self._clock.now_s
         self._publish(observation.ego, observation.obstacles, signals, observation.t_s)
-        if (plan := self._answer(options.timeout_s)) is not None:
+        patience_s = options.timeout_s if self._is_mock else options.max_lag_s
+        wait_s = patience_s if is_lockstep else self._clock.now_s + STEP_S - time.time()
+        if (plan := self._answer(wait_s, or_older=not is_lockstep)) is not None:
             self._plan, self._planned_step = plan, step
-        elif self._is_mock or (step - self._planned_step) * STEP_S > options.max_lag_s:
-            raise self._link.silence(options.timeout_s if self._is_mock else options.max_lag_s)
+        elif is_lockstep or (step - self._planned_step) * STEP_S > patience_s:
+            raise self._link.silence(patience_s)
 
-    def _hold(self, ego: Ego, obstacles: Sequence[Obstacle], signals: dict[str, str]) -> Any:
-        """One frame of a world that stands still."""
+    def _hold(self, ego: Ego, signals: dict[str, str]) -> Any:
+        """One frame before the run. The road is empty, since prediction takes whatever stays in place for parked."""
         self._clock.catch_up()
         self._clock.tick()
-        self._publish(ego, obstacles, signals, 0.0)
-        return self._answer(min(WARM_UP_WAIT_S, self._options.timeout_s))
+        self._publish(ego, [], signals, 0.0)
+        return self._answer(min(WARM_UP_WAIT_S, self._options.timeout_s), or_older=True)
 
     def _publish(self, ego: Ego, obstacles: Sequence[Obstacle], signals: dict[str, str], t_s: float) -> None:
-        publish, now_s = self._link.bridge.publish, self._clock.now_s
+        bridge, now_s = self._link.bridge, self._clock.now_s
+        symptoms.check_pose(bridge.take(POSE))
         if self._is_mock:
-            publish(CLOCK, now_s, clock=inputs.nanoseconds(now_s))
-        publish(POSE, now_s, **inputs.pose(ego, self._vehicle, now_s))
-        publish(CHASSIS, now_s, **inputs.chassis(ego, self._vehicle))
-        publish(LIGHTS, now_s, **inputs.lights(signals))
+            bridge.publish(CLOCK, now_s, clock=inputs.nanoseconds(now_s))
+        bridge.publish(POSE, now_s, **inputs.pose(ego, self._vehicle, now_s))
+        bridge.publish(CHASSIS, now_s, **inputs.chassis(ego, self._vehicle, is_engaged=t_s > 0))
+        bridge.publish(LIGHTS, now_s, **inputs.lights(signals))
         time.sleep(self._options.settle_s)  # channels keep no order among themselves
-        publish(OBSTACLES, now_s, **inputs.obstacles(obstacles, self._first_id, now_s, t_s))
+        bridge.publish(OBSTACLES, now_s, **inputs.obstacles(obstacles, self._first_id, now_s, t_s))
 
-    def _answer(self, wait_s: float) -> Any:
-        """The plan for the frame just sent. In real time: the newest that has come by the next step."""
-        if not self._is_mock:
-            return self._link.bridge.take(PLAN, max(0.0, self._clock.now_s + STEP_S - time.time()))
-        frame, deadline = inputs.nanoseconds(self._clock.now_s), time.monotonic() + wait_s
+    def _answer(self, wait_s: float, or_older: bool) -> Any:
+        """The plan for the frame just sent, or None."""
+        frame, deadline, older = inputs.nanoseconds(self._clock.now_s), time.monotonic() + wait_s, None
         while (plan := self._link.bridge.take(PLAN, deadline - time.monotonic())) is not None:
             stamp = plan.header.lidar_timestamp
-            if stamp == frame or (not stamp and decision_of(plan)[0] in ("not_ready", "estop")):  # those have none
+            if stamp == frame or (not stamp and decision_of(plan)[0] == "not_ready"):  # that has no stamp
+                return plan
+            older = plan
+            if time.monotonic() > deadline:
                 break
-        return plan
+        return older if or_older else None
 
     def _check_clock(self, plan: Any) -> None:
         if abs(skew_s := plan.header.timestamp_sec - self._clock.now_s) > MOST_SKEW_S + self._options.max_lag_s:

@@ -40,9 +40,11 @@ def pose(ego: Ego, vehicle: Vehicle, now_s: float) -> dict[str, Any]:
     return {"pose": fields, "measurement_time": now_s}
 
 
-def chassis(ego: Ego, vehicle: Vehicle) -> dict[str, Any]:
+def chassis(ego: Ego, vehicle: Vehicle, is_engaged: bool = True) -> dict[str, Any]:
+    """Until it is engaged, Apollo plans from where the ego is, and not from where its last plan would have it."""
     return {
-        "engine_started": True, "driving_mode": "COMPLETE_AUTO_DRIVE", "gear_location": "GEAR_DRIVE",
+        "engine_started": True, "driving_mode": "COMPLETE_AUTO_DRIVE" if is_engaged else "COMPLETE_MANUAL",
+        "gear_location": "GEAR_DRIVE",
         "speed_mps": ego.speed_mps, "steering_percentage": 100 * ego.steer_rad / vehicle.max_steer_rad,
     }  # fmt: skip
 

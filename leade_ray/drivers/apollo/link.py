@@ -1,5 +1,6 @@
 """What both Apollo rigs do over the bridge: start a route, and watch the plans."""
 
+import math
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -10,8 +11,9 @@ from pydantic import Field
 from leade_ray.drivers.api import Task
 from leade_ray.drivers.apollo import routing, symptoms
 from leade_ray.drivers.apollo.bridge import Bridge
-from leade_ray.drivers.apollo.plans import decision_of, planning_note, prediction_note
+from leade_ray.drivers.apollo.plans import decision_of, message_note, planning_note, prediction_notes
 from leade_ray.drivers.apollo.schema import PLAN, PLANNING_PAD, PREDICTION, ROUTE, ROUTE_REQUEST, Channel, schema_of
+from leade_ray.scenario.trace import STEPS_PER_S
 from leade_ray.settings import Settings
 
 RESEND_S = 3.0  # what a new writer sends before Cyber has matched it to its readers is lost
@@ -22,6 +24,7 @@ VERSION_PATTERN = r"^[vV]?([0-9]{1,3})([^0-9].*)?$"
 class LinkOptions(Settings):
     version: str = Field("9", pattern=VERSION_PATTERN, description="Apollo's, then whatever names your build.")
     timeout_s: float = Field(20.0, gt=0, le=3600, description="For any one answer.")
+    messages_every_s: float = Field(1.0, ge=0, le=3600, description="Between those that are kept whole; 0 for none.")
 
     @property
     def major_version(self) -> int:
@@ -68,13 +71,19 @@ class Link:
                 raise symptoms.unusable(plan)
 
     def notes(self, step: int, plan: Any, first_id: int) -> dict[str, Any] | None:
-        """Twice a second, and whenever the main decision changes."""
+        """Twice a second, whenever the main decision changes, and with the messages that are kept whole."""
         before, self._decision = self._decision, decision_of(plan)
-        if step % STEPS_PER_NOTE and before == self._decision:
+        every = math.ceil(self._options.messages_every_s * STEPS_PER_S - 1e-6)
+        keeps_messages = every and step % every == 0
+        if step % STEPS_PER_NOTE and before == self._decision and not keeps_messages:
             return None
-        prediction = self.bridge.take(PREDICTION)
-        notes = {"planning": planning_note(plan, first_id)}
-        return notes if prediction is None else notes | {"prediction": prediction_note(prediction, first_id)}
+        notes, messages = {"planning": planning_note(plan, first_id)}, {PLAN: plan}
+        if (prediction := self.bridge.take(PREDICTION)) is not None:
+            notes |= prediction_notes(prediction, first_id)
+            messages[PREDICTION] = prediction
+        for channel, message in messages.items() if keeps_messages else ():
+            notes |= message_note(channel, message)
+        return notes
 
     def silence(self, waited_s: float) -> Exception:
         return symptoms.no_plans(self.bridge.take(PREDICTION) is not None, waited_s)

@@ -1,12 +1,14 @@
 """Reading Apollo's plans and predictions."""
 
+from base64 import b64encode
 from typing import Any
 
 import numpy as np
 
 from leade_ray.arrays import Floats
-from leade_ray.drivers.apollo.schema import CHASSIS
+from leade_ray.drivers.apollo.schema import CHASSIS, Channel
 
+MOST_KEPT_BYTES = 2**20
 KEPT_POINTS = 9  # of a predicted trajectory, which spans 8 s
 _REVERSE = CHASSIS.new(gear_location="GEAR_REVERSE").gear_location
 
@@ -45,15 +47,21 @@ def planning_note(plan: Any, first_id: int) -> dict[str, Any]:
     return {"decision": kind, "reason": reason, "is_replan": plan.is_replan, "objects": objects}
 
 
-def prediction_note(prediction: Any, first_id: int) -> list[dict[str, Any]]:
-    return [
-        {
-            "actor": one.perception_obstacle.id - first_id,
-            "is_static": one.is_static,
-            "trajectories": [_predicted(trajectory) for trajectory in one.trajectory],
-        }
-        for one in prediction.prediction_obstacle
-    ]
+def prediction_notes(prediction: Any, first_id: int) -> dict[str, Any]:
+    """One for each obstacle: its likeliest trajectory, which the report draws, and the others."""
+    notes = {}
+    for one in prediction.prediction_obstacle:
+        ways = [_predicted(way) for way in sorted(one.trajectory, key=lambda way: -way.probability)]
+        note = {"is_static": one.is_static, **(ways[0] if ways else {}), "others": ways[1:]}
+        notes[f"prediction {one.perception_obstacle.id - first_id}"] = note
+    return notes
+
+
+def message_note(channel: Channel, message: Any) -> dict[str, Any]:
+    """All of it, since protobuf keeps the fields that our schema lacks."""
+    data = message.SerializeToString()
+    kept = {"base64": b64encode(data).decode()} if len(data) <= MOST_KEPT_BYTES else {}
+    return {channel.name: {"type": channel.type, "bytes": len(data), **kept}}
 
 
 def _predicted(trajectory: Any) -> dict[str, Any]:

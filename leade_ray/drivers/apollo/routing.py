@@ -24,6 +24,8 @@ def waypoints(task: Task) -> list[dict[str, Any]]:
     start_m = shapely.LineString(lanes[0].centerline).project(shapely.Point(axle.real, axle.imag))
     exits = [lane for before, lane in pairwise(lanes[:-1]) if before.junction and not lane.junction]
     held = [waypoint(lane, min(3.0, lane.length_m / 2)) for lane in exits]  # or it might pick another way
+    if not lanes[-1].junction and lanes[-1].length_m - task.destination.dist_m > 2 * INSIDE_M:
+        held.append(waypoint(lanes[-1], task.destination.dist_m))  # or it might change lane only in the run-out
     return [waypoint(lanes[0], start_m), *held, waypoint(*_end(task))]
 
 

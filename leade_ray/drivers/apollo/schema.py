@@ -16,7 +16,7 @@ _COMMON = {
     "TrajectoryPoint": "path_point=1:PathPoint v=2:double a=3:double relative_time=4:double",
 }
 OBJECT_DECISIONS = ("ignore", "stop", "follow", "yield", "overtake", "nudge", "avoid", "side_pass")
-_PACKAGES = {
+PACKAGES = {
     "apollo.common": _COMMON,
     "apollo.cyber.proto": {"Clock": "clock=1:uint64"},
     "apollo.localization": {
@@ -77,7 +77,7 @@ _PACKAGES = {
 
 def _with_control_pad(action_number: int) -> Schema:
     pad = {"DrivingAction": "START=1 RESET=2", "PadMessage": f"header=1:{_HEADER} action={action_number}:DrivingAction"}
-    return Schema(_PACKAGES | {"apollo.control": pad})
+    return Schema(PACKAGES | {"apollo.control": pad})
 
 
 _OLDER, SCHEMA = _with_control_pad(3), _with_control_pad(2)

@@ -1,12 +1,16 @@
 """Why the ego never moves. These are faults of the set-up, and must never be judged as driving."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from leade_ray.drivers.api import Task
+from leade_ray.drivers.api import Observation, Task
+from leade_ray.drivers.apollo.bridge import SENDER
 from leade_ray.drivers.apollo.plans import decision_of
 from leade_ray.errors import InfrastructureError
 
 SIGNAL_STOP = "stop by TL_"
+STILL_MPS, IN_LANE_M = 0.05, 1.0
+MOST_STEPS_HELD_AT_GREEN = 30
 _NO_ROUTE = "planning was not given the route; restart it after routing is up"
 CAUSES = {  # by the words in a plan's reason
     "routing not ready": _NO_ROUTE,
@@ -43,19 +47,45 @@ def unusable(plan: Any) -> InfrastructureError:
     return InfrastructureError(f"Apollo has a route but plans nothing along it ({reason or 'no reason'}): {cause}")
 
 
-def check_plan(plan: Any, signal_ids: Any) -> None:
-    """Raises for a plan, in the middle of a run, that shows a broken set-up."""
-    kind, reason = decision_of(plan)
-    if cause := _known_cause(reason):
-        raise InfrastructureError(f"Apollo stopped planning ({reason}): {cause}")
-    if reason.startswith(SIGNAL_STOP) and (name := reason.removeprefix(SIGNAL_STOP)) not in signal_ids:
+class PlanWatch:
+    """Raises for plans, in the middle of one run, that show a broken set-up."""
+
+    def __init__(self) -> None:
+        self._steps_held_at_green = 0
+
+    def check(self, plan: Any, observation: Observation, signals: Mapping[str, str]) -> None:
+        kind, reason = decision_of(plan)
+        if cause := _known_cause(reason):
+            raise InfrastructureError(f"Apollo stopped planning ({reason}): {cause}")
+        if kind == "mission_complete" and _stands_on_its_way(observation):
+            raise InfrastructureError(
+                "Apollo ends its route before the ego arrives: it halts short of the end of the destination's lane"
+            )
+        name = reason.removeprefix(SIGNAL_STOP) if reason.startswith(SIGNAL_STOP) else None
+        if name and name not in signals:
+            raise InfrastructureError(
+                f"Apollo would wait for ever at signal {name!r}, which our map lacks, so it runs another map"
+            )
+        self._steps_held_at_green = self._steps_held_at_green + 1 if name and signals[name] == "green" else 0
+        if self._steps_held_at_green > MOST_STEPS_HELD_AT_GREEN:
+            raise InfrastructureError(
+                f"Apollo keeps stopping for signal {name!r}, which we report green: the lights do not reach planning, "
+                "or perception publishes its own"
+            )
+
+
+def check_pose(pose: Any) -> None:
+    """For the newest on the channel, which is our own unless somebody else writes there."""
+    if pose is not None and (sender := pose.header.module_name) != SENDER:
         raise InfrastructureError(
-            f"Apollo would wait for ever at signal {name!r}, which our map lacks, so it runs another map"
+            f"{sender!r:.60} also tells Apollo where the ego is: stop Sim Control, localization and other campaigns"
         )
-    if kind == "mission_complete":
-        raise InfrastructureError(
-            "Apollo ends its route before the ego arrives: it halts short of a lane's end, and the destination is there"
-        )
+
+
+def _stands_on_its_way(observation: Observation) -> bool:
+    """To end up past the destination, or in another lane, is the driver's own doing."""
+    progress = observation.progress
+    return observation.ego.speed_mps < STILL_MPS and progress.remaining_m > 0 and abs(progress.offset_m) < IN_LANE_M
 
 
 def _known_cause(reason: str) -> str | None:

@@ -28,6 +28,7 @@ from leade_ray.scenario.vehicle import Vehicle
 SAME_LANE_M = 2.0
 ROUND_UP_S = 0.001  # SVL runs a whole number of physics frames, rounded down
 PLAN_WAIT_S = 0.1
+GETTING_GOING_MPS2 = 1.0
 MOST_SILENT_STEPS, MOST_STUCK_STEPS = 20, 50
 STILL_MPS, MOVING_MPS, SOON_S = 0.05, 0.5, 2.0
 
@@ -74,7 +75,8 @@ class SvlRig:
             return Traces.failed(one, Status.SIMULATOR_ERROR, f"{error}{self._crashed_module()}")
 
     def _play(self, one: ScenarioBatch) -> Traces:
-        twin = self._twin(one)
+        as_played = self._from_rest(one)
+        twin = self._twin(as_played)
         self._svl.call("simulator/reset", self._options.load_timeout_s)
         self._set_weather(twin.task)
         ego = self._add_ego(twin.task)
@@ -90,7 +92,7 @@ class SvlRig:
             )
             for seen in twin.observation.obstacles
         }
-        as_played = one.take([0])  # Apollo sees SVL's models, so those are the boxes that it is judged by
+        # Apollo sees SVL's models, so those are the boxes that it is judged by.
         as_played.actors["length_m"][list(agents)] = [agent.length_m for agent in agents.values()]
         as_played.actors["width_m"][list(agents)] = [agent.width_m for agent in agents.values()]
         try:
@@ -102,6 +104,7 @@ class SvlRig:
         actor_of = {agent.uid: actor for actor, agent in agents.items()}
         log, began_s, running = NoteLog(), self._svl.call("simulator/current_time"), True
         zero_s, silent_steps, stuck_steps, has_hit_scenery = plan.header.timestamp_sec, 0, 0, False
+        watch = symptoms.PlanWatch()
         while running:
             observation, signals = twin.observation, twin.observation.signals
             for seen in observation.obstacles:
@@ -123,7 +126,7 @@ class SvlRig:
             wants_to_go = (points[3][points[0] < observation.t_s + SOON_S] > MOVING_MPS).any()
             stuck_steps = stuck_steps + 1 if wants_to_go and speed_mps < STILL_MPS and not has_hit_scenery else 0
             if running:
-                symptoms.check_plan(plan, signals)
+                watch.check(plan, twin.observation, signals)
                 lights.check(self._link.bridge.take(LIGHTS), signals)
                 self._check_progress(silent_steps, stuck_steps)
         traces = twin.traces()
@@ -141,6 +144,13 @@ class SvlRig:
                 "Apollo plans to drive but the ego stands still: control is not running, or an empty plan has latched "
                 "its emergency stop, whose RESET needs the right driver_options: version"
             )
+
+    def _from_rest(self, one: ScenarioBatch) -> ScenarioBatch:
+        """Control brakes until it has a plan, and would carry that braking into a rolling start."""
+        changed = one.take([0])
+        changed.scenes["time_limit_s"] += changed.actors["start_speed_mps"][0] / GETTING_GOING_MPS2
+        changed.actors["start_speed_mps"][0] = 0.0
+        return changed
 
     def _twin(self, one: ScenarioBatch) -> Twin:
         return Twin(self._terrain, self._vehicle, one, self._surroundings, self._entries)
@@ -173,7 +183,7 @@ class SvlRig:
         """The ego is put back after each step, since SVL's sensors publish only while it runs."""
 
         def hold() -> Any:
-            self._scene.put(ego, complex(*task.start[:2]), task.start.heading_rad, task.start.speed_mps)
+            self._scene.put(ego, complex(*task.start[:2]), task.start.heading_rad, 0.0)
             self._svl.run(STEP_S + ROUND_UP_S)
             return self._link.bridge.take(PLAN, PLAN_WAIT_S)
 
@@ -181,7 +191,7 @@ class SvlRig:
         # In Apollo 7 and 8, the empty plans before the route have latched control's emergency stop.
         self._link.bridge.publish(CONTROL_PAD, plan.header.timestamp_sec, action="RESET")
         plan = self._link.await_plan(hold)
-        self._scene.put(ego, complex(*task.start[:2]), task.start.heading_rad, task.start.speed_mps)
+        self._scene.put(ego, complex(*task.start[:2]), task.start.heading_rad, 0.0)
         return plan
 
     def _crashed_module(self) -> str:

@@ -55,7 +55,7 @@ class SvlSpec(ManagedSpec):
     deadline_s = 3600.0
 
     def identity(self) -> dict[str, Any]:
-        decisive = self.options.model_dump(mode="json", exclude={"timeout_s", "load_timeout_s"})
+        decisive = self.options.model_dump(mode="json", exclude={"timeout_s", "load_timeout_s", "messages_every_s"})
         return {"name": "apollo-svl", "adapter": __version__} | decisive
 
     def connect(self, terrain: Terrain, addresses: dict[str, str]) -> Rig:
