@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs `ray up`, `ray submit`, `ray rsync-down` and `ray down` with the on-premises example, on one machine.
-# Usage: rehearse_cluster.sh SCRATCH [ARGUMENT OF submit.py]...      Needs root on Debian, and our venv on PATH.
+# Usage: rehearse_cluster.sh SCRATCH [ARGUMENT OF submit.py]...
+# Needs root, sshd, ssh, rsync and ip, and our venv on PATH.
 #
 # SCRATCH/checkout is the user's checkout: the project is copied into it, beside any files that you put there, and
 # the head's runs/ comes back to SCRATCH/fetched. The client, the head and the worker each have their own network,
@@ -11,10 +12,9 @@ project=$(dirname "$(dirname "$self")")
 declare -A address=([client]=192.0.2.1 [head]=192.0.2.11 [worker]=192.0.2.12)
 
 prepare() {
-  export scratch venv tools XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
-  scratch=$(realpath "$1") venv=$(python -c 'import sys; print(sys.prefix)') tools=$XDG_CACHE_HOME/leade-ray-sshd
+  export scratch venv XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
+  scratch=$(realpath "$1") venv=$(python -c 'import sys; print(sys.prefix)')
   shift
-  [[ -d $tools ]] || unpack_tools
   mkdir -p "$scratch"/{checkout,bin}
   cp -a "$project"/{leade_ray,examples,pyproject.toml,submit.py} "$scratch/checkout"
   printf '#!/bin/sh\necho "sudo $*" >>%q\n' "$scratch/sudo.log" >"$scratch/bin/sudo" # nothing may power the machine off
@@ -28,24 +28,11 @@ prepare() {
   exec unshare --net --pid --fork --kill-child --mount-proc "$self" --rehearse "$@"
 }
 
-unpack_tools() { # not installed, which would start an sshd on this machine
-  local packages
-  packages=$(mktemp -d)
-  chmod a+rwx "$packages"
-  apt-get update -qq
-  (cd "$packages" && apt-get download -qq openssh-server rsync libwrap0 libpopt0 libxxhash0)
-  for package in "$packages"/*.deb; do dpkg -x "$package" "$packages/root"; done
-  mkdir -p "$XDG_CACHE_HOME"
-  mv "$packages/root" "$tools"
-  rm -r "$packages"
-}
-
 write_environment() {
-  local path=$scratch/bin:$venv/bin:$tools/usr/bin:/usr/sbin:/usr/bin:/sbin:/bin
-  local libraries=$tools/usr/lib/$(uname -m)-linux-gnu
+  local path=$scratch/bin:$venv/bin:/usr/sbin:/usr/bin:/sbin:/bin
   cat >"$scratch/environment" <<END
-export HOME=/run/home TMPDIR=/tmp PATH="$path" LD_LIBRARY_PATH="$libraries"
-export PYTHONPATH="$project" XDG_CACHE_HOME="$XDG_CACHE_HOME" NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-}"
+export HOME=/run/home TMPDIR=/tmp PATH="$path" XDG_CACHE_HOME="$XDG_CACHE_HOME" NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-}"
+export PYTHONPATH=/run/home/leade-ray # in place of the installation: a node runs only the code that it was sent
 export RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/ AWS_EC2_METADATA_DISABLED=true
 export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0
 END
@@ -55,7 +42,7 @@ AuthorizedKeysFile "$scratch/client_key.pub"
 PasswordAuthentication no
 UsePAM no
 StrictModes no
-SetEnv "PATH=$path" "LD_LIBRARY_PATH=$libraries"
+SetEnv "PATH=$path"
 END
 }
 
@@ -93,13 +80,10 @@ move_in() { # gives this mount namespace a host's own name, home, /run and /tmp
 
 node() {
   move_in "$1"
-  # The node runs only the code that `ray up` sends, at the path for which the kernels are cached.
-  mkdir -p ~/leade-ray/leade_ray
-  mount --bind ~/leade-ray/leade_ray "$project/leade_ray"
   until ip link show "$1" &>/dev/null; do sleep 0.1; done
   ip address add "${address[$1]}/24" dev "$1"
   ip link set "$1" up
-  "$tools/usr/sbin/sshd" -D -f "$scratch/sshd_config" -E "$scratch/$1.log" &
+  /usr/sbin/sshd -D -f "$scratch/sshd_config" -E "$scratch/$1.log" &
   wait # as process 1, which reaps Ray's orphans
 }
 
@@ -131,6 +115,6 @@ rehearse() {
 }
 
 case ${1:?usage: rehearse_cluster.sh SCRATCH [ARGUMENT OF submit.py]...} in
---rehearse | --node | --client) : "${tools:?this option is for the script itself}" && "${1#--}" "${@:2}" ;;
+--rehearse | --node | --client) : "${venv:?this option is for the script itself}" && "${1#--}" "${@:2}" ;;
 *) prepare "$@" ;;
 esac
