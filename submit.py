@@ -16,6 +16,7 @@ if __name__ == "__main__":
         print(f"submit.py: {CHECKOUT} is missing. Start this with `ray submit`, or use `leade run`.", file=sys.stderr)
         sys.exit(2)
     os.chdir(CHECKOUT)
+    os.environ["TERM"] = "dumb"  # `ray submit` gives every script a terminal, even when its output goes to a file
     print(f"Reading files in {CHECKOUT} on the head. After an edit, send them with `ray rsync-up`.", file=sys.stderr)
     sys.argv[1:] = ["run", "--address", "auto", *sys.argv[1:]]
     main()

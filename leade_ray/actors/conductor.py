@@ -31,6 +31,7 @@ from leade_ray.storage.writer import StoreWriter
 RIGS_PER_SEARCHER = 3  # one feeds about four compiled rigs, and must never be what they wait for
 MAX_CALL_SCENARIOS = 2048
 BUNDLES_PER_RIG = 2  # one running and one queued
+CALL_S = 4.0
 GROW_S = 5.0
 LONG_REPLAY_SCENARIOS = 50_000
 CALLS_PER_RIG = 1.5  # in the window, so that a rig has work while a block is folded and made
@@ -99,6 +100,11 @@ class Conductor:
     def is_complete(self) -> bool:
         return not self._blocks
 
+    @property
+    def folded(self) -> int:
+        """How many scenarios the search has been told of."""
+        return self._next_fold * self._plan.block_size
+
     def call_size(self, workers: int) -> int:
         if self._job.spec.slow:
             return 1
@@ -106,7 +112,7 @@ class Conductor:
         if (blocks := self._blocks_per_call()) > 1:
             return blocks * size
         parts = min(math.ceil(CALLS_PER_RIG * workers / self._plan.islands), size // MIN_SHARD_SCENARIOS)
-        return min(self._job.spec.batch_size, math.ceil(size / max(1, parts)))
+        return min(self._job.spec.batch_size, math.ceil(size / max(1, parts)), self._prompt_call_size())
 
     def finished(self, task: Task, result: list[Any]) -> None:
         outcomes, writer = unpacked(result[0]), result[1]
@@ -150,11 +156,17 @@ class Conductor:
         for index in range(ids[0] // size, ids[-1] // size + 1):
             yield index, range(max(ids.start, index * size), min(ids.stop, (index + 1) * size))
 
+    def _prompt_call_size(self) -> int:
+        """A user's driver may take any time over a scenario, and its results should still be stored within seconds."""
+        if self._job.spec.built_in:
+            return MAX_CALL_SCENARIOS
+        return math.ceil(CALL_S / self.pool.item_s) if self.pool.item_s else MIN_SHARD_SCENARIOS
+
     def _blocks_per_call(self) -> int:
         spec = self._job.spec
         if spec.slow or not spec.built_in:  # others' calls are long already, and longer ones would be durable later
             return 1
-        bundles = BUNDLES_PER_RIG * max(self._rigs_at_once, self.pool.workers, 1) + 1
+        bundles = BUNDLES_PER_RIG * max(self._rigs_at_once, self.pool.workers, 1)
         return max(1, min(self._plan.islands // bundles, MAX_CALL_SCENARIOS // self._plan.block_size))
 
     def _ask(self, index: int, told: Rows | None) -> None:

@@ -33,7 +33,6 @@ PRIVATE_CONFIG = {
     "enable_metrics_collection": False,
     "task_events_report_interval_ms": 0,
     "raylet_report_resources_period_milliseconds": 1000,
-    "max_direct_call_object_size": 2**20,  # a block costs less inside a message than in the object store
 }
 # Nor does anything use its two agents, for which it would wait a second, and on a busy machine give up. It insists on
 # a process for each, and `cat` lives just as long as the pipe that it is given.

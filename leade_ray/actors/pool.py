@@ -32,6 +32,7 @@ MAX_STRIKES = 6
 STRIKES = {"crash": 2, "exception": 3, "hang": 3}  # outside kills look like crashes, so those get a third try
 MAX_FAILURES_BEFORE_ANY_RESULT = 8
 PATIENCE = 10  # times the slowest pace so far
+LATEST_WEIGHT = 0.25
 NODE_ANSWER_S = 10.0
 CLOSE_S = 30.0
 
@@ -105,6 +106,7 @@ class Pool:
         self.workers = 0  # open for work
         self.running = 0  # tasks on workers
         self.lost_workers = 0
+        self.item_s = 0.0  # what an item has taken lately
         self.is_paused = False
         self._events, self._owner, self._limits = events, owner, limits
         self._job = ray.put(pack(job))
@@ -209,7 +211,9 @@ class Pool:
         self.running -= 1
         if isinstance(error, Exception):
             raise error
-        self._slowest_item_s = max(self._slowest_item_s, (time.monotonic() - seat.began) / len(task.items))
+        item_s = (time.monotonic() - seat.began) / len(task.items)
+        self._slowest_item_s = max(self._slowest_item_s, item_s)
+        self.item_s += (item_s - self.item_s) * (LATEST_WEIGHT if self.item_s else 1)
         seat.items_done += len(task.items)
         seat.first_bytes = seat.first_bytes or resident_bytes
         has_leaked = resident_bytes - seat.first_bytes > self._limits.max_growth_bytes

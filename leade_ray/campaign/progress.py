@@ -17,6 +17,7 @@ class Progress:
     findings: int
     finding_types: int
     simulated: int = 0  # by this run
+    replayed: int | None = None  # of the stored scenarios, until a resumed search has caught up
     elapsed_s: float = 0.0
     scenarios_per_s: float | None = None  # since the first results
     left_s: float | None = None
@@ -48,7 +49,9 @@ def one_line(progress: Progress) -> str:
         parts.append(counted(progress.rigs_lost, "rig restart"))
     if rate := progress.scenarios_per_s:
         parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate * 60:,.1f}/min")
-    if progress.state == "running":
+    if progress.replayed is not None:
+        parts.append(f"catching up: {progress.replayed / progress.scenarios:.0%}")
+    elif progress.state == "running":
         parts.append(counted(progress.rigs, "rig"))
         if progress.left_s is not None:
             parts.append(f"{clock(progress.left_s)} left")

@@ -57,6 +57,12 @@ class Session:
             return
         if self._stored_before:
             self._notice(f"Continuing {writer.folder}, which holds {self._stored_before:,} scenarios.")
+        if unhosted := writer.manifest["unhosted"]:
+            label, reason = next(iter(unhosted.items()))
+            others = (
+                f" (and {len(unhosted) - 1:,} more, which `leade status --json` lists)" if len(unhosted) > 1 else ""
+            )
+            self._notice(f"Not tested: {reason if label in reason else f'{label}: {reason}'}{others}")
         if self._budget:
             sizing.warn_of_disk(self._campaign, writer.folder, self._left, self._notice)
         if self._local_room is None and not launcher.is_private():
@@ -149,8 +155,10 @@ class Session:
         ends_s = [(self._left - simulated) / rate] if rate and self._budget else []
         if time_limit_s and self._first_results:
             ends_s.append(max(0.0, self._first_results[0] + time_limit_s - time.monotonic()))
+        is_replaying = self._stored_before and not simulated
         self._latest = replace(
-            now, state="running", scenarios_per_s=rate, left_s=min(ends_s, default=None),
+            now, replayed=min(self._conductor.folded, self._stored_before) if is_replaying else None,
+            state="running", scenarios_per_s=rate, left_s=min(ends_s, default=None),
             rigs=pool.workers, busy_rigs=pool.busy_workers, rigs_lost=pool.lost_workers,
         )  # fmt: skip
         self._writer.lease.progress = vars(self._latest)

@@ -11,6 +11,9 @@ from leade_ray.storage.folder import Folder
 
 # Of the window. A slow rig's share is slack, which keeps the others busy while one run takes many times the mean.
 SCENARIOS_PER_RIG = {True: 8, False: MIN_SHARD_SCENARIOS}
+# The coordinator pays by the call, so n compiled rigs need calls that grow with n: a window of these times n squared.
+LEAST_CALL_FACTOR, AMPLE_CALL_FACTOR = 4, 16
+MAX_WINDOW = 2**20
 BYTES_PER_SCENARIO = {"all": 4_000, "findings": 1_000}  # a little over the reference driver on our town
 
 
@@ -26,7 +29,9 @@ def capacity(rig: RigSettings, nodes: list[dict[str, float]]) -> int:
 
 def rigs_fed(campaign: Campaign) -> int:
     """How many rigs the window keeps busy."""
-    return max(1, campaign.settings.search.window // SCENARIOS_PER_RIG[campaign.spec.slow])
+    window = campaign.settings.search.window
+    rigs = window // SCENARIOS_PER_RIG[campaign.spec.slow]
+    return max(1, min(rigs, math.isqrt(window // LEAST_CALL_FACTOR)) if campaign.spec.built_in else rigs)
 
 
 def rigs_wanted(campaign: Campaign, scenarios_left: int, room: float = math.inf) -> int:
@@ -42,10 +47,12 @@ def starvation(campaign: Campaign, room: int) -> str | None:
     rigs = int(min(campaign.settings.workers or room, campaign.spec.max_rigs or math.inf))
     if rigs <= rigs_fed(campaign):
         return None
-    window = 2 ** math.ceil(math.log2(rigs * SCENARIOS_PER_RIG[campaign.spec.slow]))
+    each = max(SCENARIOS_PER_RIG[campaign.spec.slow], AMPLE_CALL_FACTOR * rigs if campaign.spec.built_in else 0)
+    now, window = campaign.settings.search.window, min(2 ** math.ceil(math.log2(rigs * each)), MAX_WINDOW)
+    remedy = f"Set search.window to {window} (--window {window}) in a new campaign."
     return (
-        f"A window of {campaign.settings.search.window} keeps only {rigs_fed(campaign)} of {rigs} rigs busy. "
-        f"Set search.window to {window} (--window {window}) in a new campaign."
+        f"A window of {now} keeps only {rigs_fed(campaign)} of {rigs} rigs busy. "
+        f"{remedy if window > now else 'Run campaigns with other seeds beside this one.'}"
     )
 
 

@@ -1,6 +1,7 @@
 """`leade run`."""
 
 import math
+import os
 import shlex
 import shutil
 import sys
@@ -88,7 +89,7 @@ class Display:
 
     def __init__(self) -> None:
         self.summary: Progress | None = None
-        self._is_terminal = sys.stderr.isatty()
+        self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._printed_at = -math.inf
 
     def show(self, progress: Progress) -> None:

@@ -65,9 +65,11 @@ def write_manifest(folder: Folder, manifest: dict[str, Any]) -> None:
 
 
 def refuse_if_different(folder: Folder, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    if stored["campaign_id"] == wanted["campaign_id"]:
+    # Another release would replay the stored results into a search that never asked for them.
+    found = list(_differences(*(one.get("versions", {}).get("leade_ray") for one in (stored, wanted)), "leade-ray"))
+    if stored["campaign_id"] == wanted["campaign_id"] and not found:
         return
-    found = list(_differences(stored["identity"], wanted["identity"], ""))
+    found += _differences(stored["identity"], wanted["identity"], "")
     if len(found) > MAX_DIFFERENCES:
         found[MAX_DIFFERENCES:] = [f"and {len(found) - MAX_DIFFERENCES} more"]
     raise InputError(f"{folder} holds a different campaign ({'; '.join(found)}); choose another --out")

@@ -55,7 +55,7 @@ def test_capacity_is_counted_node_by_node():
 def test_the_user_is_told_of_a_small_window_and_a_small_disk(tmp_path):
     campaign, notices = prepare(load_settings(search={"window": 128})), []
     assert sizing.starvation(campaign, room=4) is None
-    assert "keeps only 4 of 48 rigs busy. Set search.window to 2048" in sizing.starvation(campaign, room=48)
+    assert "keeps only 4 of 48 rigs busy. Set search.window to 65536" in sizing.starvation(campaign, room=48)
     sizing.warn_of_disk(campaign, Folder(tmp_path), 10, notices.append)
     assert not notices
     sizing.warn_of_disk(campaign, Folder(tmp_path), 10**12, notices.append)

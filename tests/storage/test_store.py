@@ -146,6 +146,13 @@ def test_refusals(tmp_path):
         open_store(store)
 
 
+def test_another_release_does_not_continue_a_store(tmp_path, monkeypatch):
+    with writer(tmp_path):
+        monkeypatch.setattr("leade_ray.__version__", "99")
+    with pytest.raises(InputError, match=r"leade-ray was '.*', now '99'"), writer(tmp_path):
+        pass
+
+
 def test_secrets_are_not_stored_and_may_change(tmp_path):
     for secret in ("hush", "shush"):
         with writer(tmp_path, options={"api_key": secret, "url": f"https://me:{secret}@host/a", "max_tokens": 5}):
