@@ -47,7 +47,7 @@ class Bench:
 
     def warm_up(self) -> None:
         """Compiles what no scenario's deadline should pay for, without running the user's driver."""
-        for family in {type(family): family for family in self._families}.values():
+        for family in {(type(family), family.asserts): family for family in self._families}.values():
             draft = Draft(self._families.index(family), np.full(len(family.dimensions), 0.5), 0)
             with suppress(InputError):
                 if self._spec.built_in:
@@ -89,7 +89,7 @@ class Bench:
     def _record(self, terrain: Terrain, traces: Traces) -> Tables:
         tables = self._recorders[terrain].record(traces.batch, traces)
         scenarios, hints = tables[COMMIT_TABLE], rows(len(traces), HINT)
-        hints["robustness"] = np.nan
+        hints["robustness"] = scenarios["robustness"].to_numpy()
         feedback = pa.array(as_feedback(hints), pa.binary())
         tables[COMMIT_TABLE] = scenarios.set_column(scenarios.column_names.index("feedback"), "feedback", feedback)
         return tables

@@ -29,7 +29,7 @@ from leade_ray.storage.manifest import MANIFEST, digest, new_manifest
 from leade_ray.storage.recall import recall_scenarios
 from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.tables import Recorder
-from leade_ray.verdict.custom import OracleLike, Oracles
+from leade_ray.verdict.custom import ASSERTION, OracleLike, Oracles
 from leade_ray.verdict.types import VIOLATIONS
 
 BUILT_IN_DRIVERS = (*COMPILED_DRIVERS, "fiss")  # they start no program and connect nowhere, whatever their options
@@ -139,7 +139,7 @@ class Rerunner:
         return Result(**rows[0])
 
     def can_see(self, violation_type: str | None) -> bool:
-        return violation_type is None or violation_type.partition("/")[0] in (*VIOLATIONS, *self.oracles.kinds)
+        return violation_type is None or violation_type.partition("/")[0] in (*VIOLATIONS, ASSERTION, *self.oracles.kinds)
 
     def require_oracle(self, violation_type: str) -> None:
         if not self.can_see(violation_type):

@@ -15,7 +15,12 @@ def read_scenario(path: Path) -> Scenario:
     content = read_yaml(path)
     if isinstance(content, list) or (isinstance(content, dict) and "road" in content):
         raise InputError(f"{path}: this looks like a requirement; `leade generate` makes scenarios from it")
-    return Scenario.checked(content, str(path))
+    scenario = Scenario.checked(content, str(path))
+    if scenario.assertions:
+        from leade_ray.formats.avunit.reader import check_assertions
+
+        check_assertions(scenario, str(path))
+    return scenario
 
 
 def map_of(scenario: Scenario, path: Path) -> Path:

@@ -46,7 +46,7 @@ SCHEMAS = {
     "scenarios": _table(
         requirement=_TEXT, population=_SMALL, generation=_SMALL, elite_k=_SMALL, parents=pa.list_(pa.int64()),
         status=_TEXT, error=_TEXT, ending=_TEXT, duration_s=_REAL, contact_actor=_SMALL, contact_t_s=_REAL,
-        **_reals("min_distance_m destination_distance_m min_ttc_s"),
+        **_reals("min_distance_m destination_distance_m min_ttc_s robustness"),
         violation=_TEXT, fault=_TEXT, violation_type=_TEXT, reason=_TEXT, passed=pa.bool_(),
         **_reals("violation_t_s violation_x_m violation_y_m"), violation_actor=_SMALL,
         nearest_actor=_SMALL, **_reals("nearest_t_s nearest_lead_s"), nearest_type=_TEXT, feedback=pa.binary(),

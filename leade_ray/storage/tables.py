@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leade_ray.arrays import Ints, Rows, offsets, rows
+from leade_ray.arrays import Floats, Ints, Rows, offsets, rows
 from leade_ray.compiled import kernel
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import NONE, ScenarioBatch
@@ -105,10 +105,11 @@ class Recorder:
     def record(self, batch: ScenarioBatch, traces: Traces) -> dict[str, pa.Table]:
         verdicts = judge(self._terrain, traces, self._vehicle)
         actors, events = self._columns.encode(batch), self._events(batch, verdicts.events)
+        robustness, breaches = _asserted(self._terrain, traces, verdicts)
         if self._oracles:
-            events = _with_breaches(
-                events, verdicts, self._oracles.apply(self._terrain, traces, self._labels.to_pylist())
-            )
+            breaches += self._oracles.apply(self._terrain, traces, self._labels.to_pylist())
+        if breaches:
+            events = _with_breaches(events, verdicts, breaches)
         ids, counts, steps = batch.ids, batch.scenes["actor_count"], traces.runs["steps"]
         index = {"scenario_id": np.empty(len(traces.motion.x_m), np.int64)}
         index |= {"actor": np.empty(len(traces.motion.x_m), np.int32), "t_s": np.empty(len(traces.motion.x_m))}
@@ -120,7 +121,7 @@ class Recorder:
         }
         controls = {"scenario_id": np.repeat(ids, steps), "t_s": _count_within(steps) / STEPS_PER_S}
         columns = {
-            "scenarios": self._scenarios(traces, verdicts, actors, events),
+            "scenarios": self._scenarios(traces, verdicts, actors, events) | {"robustness": _nullable(robustness)},
             "participants": participants,
             "traces": index | traces.motion._asdict(),
             "controls": controls | traces.controls._asdict(),
@@ -216,6 +217,14 @@ class Recorder:
             "detail": pc.coalesce(lanes, pa.array(details, pa.string())),
             "value": _nullable(events["a"], (kind != NEAR_MISS) & (kind != HARSH_BRAKING)),
         }
+
+
+def _asserted(terrain: Terrain, traces: Traces, verdicts: Verdicts) -> tuple[Floats, list[Breach]]:
+    if not any(annex.assertions for annex in traces.batch.annexes):
+        return np.full(len(traces), np.nan), []
+    from leade_ray.verdict.assertions import check  # few rigs need its parser
+
+    return check(terrain, traces, verdicts.rows)
 
 
 def _with_breaches(events: dict[str, Any], verdicts: Verdicts, breaches: list[Breach]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from leade_ray.scenario.trace import STEP_S, STEPS_PER_S, Traces
 from leade_ray.verdict.custom import ASSERTION, Breach, typed
 from leade_ray.verdict.temporal import Monitor
 from leade_ray.verdict.types import COLLISION, FAULTS, NOT_ARRIVED
-from leade_ray.verdict.view import Actor, Trace, each_trace
+from leade_ray.verdict.view import Actor, Trace, each_trace, warm_up
 
 SHARED_CAUSE_S = 2.0  # this near a crash or the time limit, a broken assertion has the same fault
 MAX_QUOTED_CHARS = 300
@@ -26,6 +26,7 @@ MAX_QUOTED_CHARS = 300
 
 def check(terrain: Terrain, traces: Traces, verdicts: Rows) -> tuple[Floats, list[Breach]]:
     """Each run's least robustness, NaN where nothing is asserted, and the assertions that do not hold."""
+    warm_up(terrain)
     robustness, breaches = np.full(len(traces), math.nan), []
     for place, trace in each_trace(terrain, traces, ()):
         annex = traces.batch.annex(place)
@@ -42,9 +43,13 @@ def check(terrain: Terrain, traces: Traces, verdicts: Rows) -> tuple[Floats, lis
             others = (names.index(leaf.name) for leaf in leaves(part) if isinstance(leaf, Track))
             is_at_end = (len(trace.t_s) - 1 - step) * STEP_S <= SHARED_CAUSE_S
             is_shared = is_at_end and verdicts[place]["violation"] in (COLLISION, NOT_ARRIVED)
-            reason = f"Assertion {number} has robustness {margin:.3g}: {text_of(part):.{MAX_QUOTED_CHARS}} does not hold."
+            reason = (
+                f"Assertion {number} has robustness {margin:.3g}: {text_of(part):.{MAX_QUOTED_CHARS}} does not hold."
+            )
             fault = FAULTS[verdicts[place]["fault"]] if is_shared else "ego"
-            breaches.append(Breach(place, step / STEPS_PER_S, ASSERTION, next(filter(None, others), None), fault, reason))
+            breaches.append(
+                Breach(place, step / STEPS_PER_S, ASSERTION, next(filter(None, others), None), fault, reason)
+            )
     return robustness, typed(terrain, traces, breaches)
 
 

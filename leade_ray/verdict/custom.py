@@ -24,6 +24,7 @@ from leade_ray.verdict.view import Actor, Trace, Violation, each_trace, warm_up
 Oracle = Callable[[Trace], Violation | Iterable[Violation] | None]
 OracleLike = Oracle | str | os.PathLike[str]
 MAX_REASON_CHARS = 1000
+ASSERTION = "assertion"  # the kind of violation that a scenario's own assertions give
 
 
 class Breach(NamedTuple):
@@ -102,12 +103,7 @@ class Oracles:
             with redirect_stdout(sys.stderr), file.importable() if file else nullcontext():
                 for place, trace in views:
                     found += _ask(kind, function, file, place, trace)
-        found.sort(key=lambda one: (one.scenario, one.t_s))
-        types = types_at(terrain, traces, [(one.scenario, one.t_s, one.actor) for one in found])
-        return [
-            one._replace(violation_type=str(parts._replace(kind=one.kind)))
-            for one, parts in zip(found, types, strict=True)
-        ]
+        return typed(terrain, traces, found)
 
     def _functions(self) -> dict[str, tuple[Oracle, _File | None]]:
         if self._loaded is None:
@@ -121,6 +117,14 @@ class Oracles:
                     loaded[kind] = function, file
             self._loaded = loaded
         return self._loaded
+
+
+def typed(terrain: Terrain, traces: Traces, breaches: list[Breach]) -> list[Breach]:
+    found = sorted(breaches, key=lambda one: (one.scenario, one.t_s))
+    types = types_at(terrain, traces, [(one.scenario, one.t_s, one.actor) for one in found])
+    return [
+        one._replace(violation_type=str(parts._replace(kind=one.kind))) for one, parts in zip(found, types, strict=True)
+    ]
 
 
 def _read(text: str) -> _File:
@@ -140,7 +144,7 @@ def _read(text: str) -> _File:
 def _unfit(kind: str, function: Oracle, taken: list[str]) -> str | None:
     if not kind.isidentifier():
         return "an oracle's name is its kind of violation, so write it with def"
-    if kind.lower() in EVENT_KINDS or kind in taken:
+    if kind.lower() in (*EVENT_KINDS, ASSERTION) or kind in taken:
         return "that name is taken by " + ("another oracle" if kind in taken else "a built-in kind of event")
     try:
         inspect.signature(function).bind(None)

@@ -29,7 +29,7 @@ LEVELS = {"light": 0.3, "middle": 0.6, "heavy": 0.9}
 WEATHERS, WITHOUT_EFFECT = ("rain", "fog", "snow"), ("sunny", "wetness", "cloudiness")
 # The first that is in a model's name decides; any other is a car.
 MODELS = {"motor": "motorcycle", "scooter": "motorcycle", "cycl": "bicycle", "bike": "bicycle", "bus": "bus",
-          "truck": "truck"}  # fmt: skip
+          "truck": "truck", "obstacle": "obstacle"}  # fmt: skip
 
 
 def _slots(name: str, args: tuple[Any, ...], count: int) -> tuple[Any, ...]:
@@ -129,7 +129,9 @@ def stage(parts: list[Any]) -> Stage:
                 raise misfit(item, "a road user or an environment")
     egos = [agent for agent in agents if agent.kind == EGO]
     if len(egos) != 1 or len(agents) > MAX_ACTORS + 1:
-        raise Misuse(f"a scenario has one AV and up to {MAX_ACTORS} others, not {len(egos)} and {len(agents) - len(egos)}")
+        raise Misuse(
+            f"a scenario has one AV and up to {MAX_ACTORS} others, not {len(egos)} and {len(agents) - len(egos)}"
+        )
     return Stage(map_name, egos[0], tuple(agent for agent in agents if agent.kind != EGO), weather)
 
 

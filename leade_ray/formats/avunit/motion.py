@@ -54,7 +54,7 @@ def _stretches(agent: Agent, places: Places, longest_s: float) -> list[_Stretch]
     for speed in given[1:]:
         speeds.append(speeds[-1] if speed is None else speed)
     if len(states) == 1:
-        if not (reach_m := speeds[0] * longest_s) or agent.kind == "obstacle":
+        if not (reach_m := speeds[0] * longest_s):
             return []
         spot, stride = places.spot(agent.start.position), cmath.rect(reach_m, places.heading_rad(agent.start))
         line = np.array([spot, spot + stride]) if is_walker else places.ahead(agent.start, reach_m)

@@ -69,7 +69,11 @@ class Places:
         x_m, y_m, along_rad = pose_at(self._atlas, lane, dist_m, 0.0)
         if (away_m := abs(complex(x_m, y_m) - self.spot(state.position))) > FARTHEST_FROM_LANE_M:
             raise Misuse(f"a position is {away_m:,.0f} m from the nearest lane of {self._terrain.network.name}")
-        return f"{self._terrain.lane_ids[lane]}->{dist_m!r}", offset_m, math.remainder(heading_rad - along_rad, math.tau)
+        return (
+            f"{self._terrain.lane_ids[lane]}->{dist_m!r}",
+            offset_m,
+            math.remainder(heading_rad - along_rad, math.tau),
+        )
 
     def way(self, start: LanePoint, end: LanePoint) -> Line | None:
         """Along the lanes, with lane changes made smooth. None where only a straight line makes sense."""
@@ -119,5 +123,8 @@ class Places:
         if heading_rad is not None:
             misfit_m += 1 - np.cos(self._points["heading_rad"] - heading_rad)
         point = self._points[best := misfit_m.argmin()]
-        local, length_m = away[best] * cmath.rect(1, -point["heading_rad"]), self._atlas.lanes["length_m"][point["lane"]]
+        local, length_m = (
+            away[best] * cmath.rect(1, -point["heading_rad"]),
+            self._atlas.lanes["length_m"][point["lane"]],
+        )
         return int(point["lane"]), float(np.clip(point["dist_m"] + local.real, 0, length_m)), float(local.imag)

@@ -38,7 +38,9 @@ class Program:
     def __init__(self, text: str, source: str) -> None:
         self._source, self._statements = source, parse(text, source).children
         lines = re.findall(rf"^[ \t]*{REMARK}[ \t]*(.*)", text, re.MULTILINE)
-        self._remarks = Remarks.checked(next(iter(parse_yaml("\n".join(lines), source)), None) or {}, f"{source}: {REMARK}")
+        self._remarks = Remarks.checked(
+            next(iter(parse_yaml("\n".join(lines), source)), None) or {}, f"{source}: {REMARK}"
+        )
         self.ranges: dict[str, tuple[float, float]] = {}
         stage, _ = self._evaluated({})
         self.map_name = stage.map_name
@@ -88,7 +90,10 @@ class Program:
             self.ranges[name] = low, high
             return float(chosen.get(name, (low + high) / 2))
 
-        interpreter, trees = Interpreter(self._statements, self._source, choose), [one.children[1] for one in self._statements]
+        interpreter, trees = (
+            Interpreter(self._statements, self._source, choose),
+            [one.children[1] for one in self._statements],
+        )
         executed = [i for i, tree in enumerate(trees) if tree.data == "call" and tree.children[0].lower() == "exe"]
         stages = {}
         for index in executed or [i for i, tree in enumerate(trees) if tree.data == "scenario"]:
@@ -97,7 +102,9 @@ class Program:
                 raise InputError(f"{self._source}, line {line}: {misfit(stage, 'a scenario')}")
             stages[stage] = index
         if len(stages) != 1:
-            raise InputError(f"{self._source}: it runs {len(stages)} scenarios; a file has one CreateScenario{{...}} to run")
+            raise InputError(
+                f"{self._source}: it runs {len(stages)} scenarios; a file has one CreateScenario{{...}} to run"
+            )
         asserted = (index for index, one in enumerate(self._statements) if one.data == "assertion")
         return next(iter(stages)), [text_of(interpreter.statement(index)) for index in asserted]
 

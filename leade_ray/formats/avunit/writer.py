@@ -10,12 +10,11 @@ import numpy as np
 
 from leade_ray.arrays import Floats
 from leade_ray.errors import InputError
-from leade_ray.formats.avunit.formulas import EGO, decimal, strict_track, text_of
+from leade_ray.formats.avunit.formulas import decimal, strict_track, text_of
 from leade_ray.formats.avunit.interpreter import formula_of
 from leade_ray.formats.avunit.reader import REMARK, Remarks, actor_names
 from leade_ray.roads.atlas import pose_at
 from leade_ray.roads.terrain import Terrain
-from leade_ray.scenario.batch import SIZES_M
 from leade_ray.scenario.concrete import Scenario, State, split_position
 from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.requirement import ActorType
@@ -31,9 +30,13 @@ def avunit_text(scenario: Scenario, terrain: Terrain, map_name: str, title: str 
     """Every participant must have waypoints. They are named npc1, npc2... by their numbers in the store."""
     if not all(one.waypoints for one in scenario.participants):
         raise InputError("AVUnit is written from recorded motion, and this scenario has none")
-    batch = to_batch(terrain, [scenario], Vehicle.model_validate({}).model_copy(update={"length_m": 0.1, "width_m": 0.1}))
+    batch = to_batch(
+        terrain, [scenario], Vehicle.model_validate({}).model_copy(update={"length_m": 0.1, "width_m": 0.1})
+    )
     ego, (scene,) = scenario.ego, batch.scenes
-    goal = ego.destination or f"{terrain.lane_ids[batch.actors[0].destination_lane]}->{batch.actors[0].destination_dist_m}"
+    goal = (
+        ego.destination or f"{terrain.lane_ids[batch.actors[0].destination_lane]}->{batch.actors[0].destination_dist_m}"
+    )
     ego_rad = _pose(terrain, ego.start)[2]
     sizes_m = {"ego_vehicle": (ego.length_m, ego.width_m)} if ego.length_m and ego.width_m else {}
     lines = [f"ego_vehicle = AV({_ego_state(terrain, ego.start)}, ({_lane_point(goal)}));"]
@@ -55,7 +58,12 @@ def avunit_text(scenario: Scenario, terrain: Terrain, map_name: str, title: str 
     remarks = Remarks(
         signals=scenario.signals, time_limit_s=scene.time_limit_s, must_arrive=not scene.roams, sizes_m=sizes_m
     )
-    parts = [f"load({_string(map_name)})", "ego_vehicle", *("{" + ", ".join(names) + "}" for names in lists.values()), "env"]
+    parts = [
+        f"load({_string(map_name)})",
+        "ego_vehicle",
+        *("{" + ", ".join(names) + "}" for names in lists.values()),
+        "env",
+    ]
     return "\n".join([
         *(f"// {line}" for line in title.replace(REMARK[3:], "").splitlines()),
         *(f"{REMARK} {key}: {json.dumps(value)}" for key, value in remarks.model_dump(exclude_defaults=True).items()),
@@ -94,7 +102,9 @@ def _knots(track: Any) -> list[tuple[complex, float, float]]:
         spot, _, speed_mps = knots[-1]
         way, recorded_mps = spots[index] - spot, speeds_mps[index]
         missing_m = abs(way) - (speed_mps + recorded_mps) / 2 * span_s
-        next_mps = round(max(recorded_mps + np.clip(missing_m / span_s, -0.5, 0.5 if recorded_mps else CATCH_UP_MPS), CREEP_MPS), 5)
+        next_mps = round(
+            max(recorded_mps + np.clip(missing_m / span_s, -0.5, 0.5 if recorded_mps else CATCH_UP_MPS), CREEP_MPS), 5
+        )
         step = (speed_mps + next_mps) / 2 * span_s * np.exp(1j * np.angle(way))
         knots.append((spot + step, headings_rad[index], next_mps))
     return knots

@@ -1,19 +1,29 @@
 """One file as a family."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from leade_ray.arrays import Floats
+from leade_ray.errors import InputError
 from leade_ray.formats.library.files import YAML, NotAScenario
 from leade_ray.formats.library.maps import Maps
 from leade_ray.formats.scenario_file import map_of, read_scenario
-from leade_ray.formats.text import read_yaml
+from leade_ray.formats.text import read_text, read_yaml
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.concrete import Scenario
 from leade_ray.scenario.conversion import to_batch
-from leade_ray.scenario.family import Family, digest_of
+from leade_ray.scenario.family import Dimension, Family, digest_of
 from leade_ray.scenario.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from leade_ray.formats.avunit.reader import Program
+
+TRIES = 20
 
 
 class Choices(NamedTuple):
@@ -29,23 +39,71 @@ class Single(Family):
     map_path: Path
     terrain: Terrain
     concrete: Scenario
+    notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.digest = digest_of(self.concrete.model_dump_json(exclude={"map"}))
+        self.asserts = bool(self.concrete.assertions)
 
     def scenario(self, genome: Floats) -> Scenario:
         return self.concrete
 
 
+class AvunitFile(Family):
+    """It travels as its text, which is far smaller than its tree or its motion."""
+
+    def __init__(self, path: Path, label: str, given_map: Path | None, maps: Maps) -> None:
+        self.label, self._source, self._text = label, str(path), read_text(path)
+        if path.suffix.lower() != ".avunit" and "createscenario" not in self._text.lower():
+            raise NotAScenario("it is no scenario in OpenSCENARIO, YAML or AVUnit")
+        self.map_path, self.terrain = maps.load(given_map or self._program.map_near(path.parent))
+        self.digest, self.notes, self.asserts = digest_of(self._text), self._program.notes, "|=" in self._text
+        self.dimensions = [Dimension(name) for name in self._program.ranges]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_program"}
+
+    @cached_property
+    def _program(self) -> "Program":
+        from leade_ray.formats.avunit.reader import Program
+
+        return Program(self._text, self._source)
+
+    def scenario(self, genome: Floats) -> Scenario:
+        ranges = zip(self._program.ranges.items(), genome, strict=True)
+        return self._program.scenario(
+            self.terrain, {name: a + float(gene) * (b - a) for (name, (a, b)), gene in ranges}
+        )
+
+
 def read_family(path: Path, label: str, choices: Choices, maps: Maps) -> Family:
-    if (
-        path.suffix.lower() not in YAML
-        or not isinstance(content := read_yaml(path), dict)
-        or not content.keys() & {"ego", "participants"}
-        or "road" in content
-    ):
-        raise NotAScenario("it is no scenario")
-    scenario = read_scenario(path)
-    family = Single(label, *maps.load(choices.map or map_of(scenario, path)), scenario)
-    to_batch(family.terrain, [scenario], choices.vehicle, [str(path)])
+    """Raises InputError for a file that cannot be run."""
+    family: Family
+    if path.suffix.lower() in YAML:
+        content = read_yaml(path)
+        if not isinstance(content, dict) or "road" in content or not _has_actors(content):
+            raise NotAScenario("it is no scenario")
+        scenario = read_scenario(path)
+        family = Single(label, *maps.load(choices.map or map_of(scenario, path)), scenario)
+    else:
+        family = AvunitFile(path, label, choices.map, maps)
+    try_out(family, choices.vehicle, str(path))
     return family
+
+
+def _has_actors(content: dict[str, Any]) -> bool:
+    return "participants" in content or isinstance(content.get("ego"), dict)
+
+
+def try_out(family: Family, vehicle: Vehicle, source: str) -> None:
+    """One of its first few scenarios must make sense."""
+    spread = np.random.default_rng(0).random((TRIES * bool(family.dimensions) or 1, len(family.dimensions)))
+    errors = []
+    for genome in [*family.seeds[:TRIES], *(() if family.in_full else spread)]:
+        try:
+            to_batch(family.terrain, [family.scenario(np.asarray(genome))], vehicle, [source])
+        except InputError as error:
+            errors.append(error)
+        else:
+            return
+    raise errors[0]
