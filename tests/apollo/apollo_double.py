@@ -123,8 +123,8 @@ class ApolloDouble(BridgeDouble):
         self._frame_s, self._spots = frame_s, spots
         self._say(PREDICTION, prediction_obstacle=[_predicted(one) for one in obstacles])
         if "no planning" not in self.faults:
-            self.plans.append(self._say(PLAN, **self._plan(frame)))
-            self._control(self.plans[-1])
+            self.plans.append(PLAN.new(**(fields := self._plan(frame))))
+            self._control(self._say(PLAN, **fields))
 
     def _plan(self, frame):
         pose = self._newest[POSE].pose
@@ -134,6 +134,8 @@ class ApolloDouble(BridgeDouble):
         if not (pose.HasField("linear_acceleration_vrf") and pose.HasField("angular_velocity_vrf")):
             return stamps | _not_ready("Update VehicleStateProvider failed or the vehicle state is out dated.")
         colours = {one.id: one.color for one in self._newest.get(LIGHTS, LIGHTS.new()).traffic_light}
+        if self._newest[CHASSIS].driving_mode != 1:
+            self._planner.forget()
         seen = [] if "blind" in self.faults else frame.perception_obstacle
         points, main = self._planner.plan(self.now_s, pose, self._newest[CHASSIS].speed_mps, seen, colours)
         if "NaN" in self.faults:

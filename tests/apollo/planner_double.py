@@ -62,16 +62,21 @@ class Planner:
         points = np.concatenate([chain[0].centerline[:1], *(lane.centerline[1:] for lane in chain)])
         s_m = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
         starts = dict(zip((lane.id for lane in chain), np.cumsum([0, *(one.length_m for one in chain)]), strict=False))
-        self._line, self._began_s = shapely.LineString(points), None
+        self._line = shapely.LineString(points)
         self._end_m = starts[names[-1]] + end_m
         held = [one for one in self._network.movements if one.lanes[0] in starts and one.control != "none"]
         self._stops = sorted((starts[one.lanes[0]] + one.hold_m, one.control.value, one.signal_ids) for one in held)
         route = Route(names, points, s_m, np.array([lane.speed_limit_mps for lane in chain]), self._end_m)
-        task = SimpleNamespace(
+        self._task = SimpleNamespace(
             map=self._network, route=route, vehicle=Vehicle(), step_s=0.1, environment=Environment(0, 0, 0, 12, 8.8),
             destination=Destination(0, 0, 0, names[-1], end_m),
         )  # fmt: skip
-        self._fiss.reset(task)
+        self.forget()
+
+    def forget(self):
+        """The next plan starts from the pose, and is not stitched to the last."""
+        self._fiss.reset(self._task)
+        self._began_s = None
 
     def plan(self, now_s, pose, speed_mps, obstacles, colours):
         """Trajectory points for the rear axle, and the main decision."""

@@ -58,13 +58,13 @@ def test_every_dead_endpoint_is_named(campaign):
     ("faults", "code", "words"),
     [
         ([], 0, "the ego arrives"),
-        (["no router"], 3, "old_routing_adapter running"),
+        (["extra signal"], 3, "runs another map"),
         (["estop"], 3, '"decision": "estop"'),
     ],
 )
 def test_apollo_is_taken_for_a_drive(campaign, faults, code, words):
     with apollo_double(town(), faults=faults) as double:
-        options = apollo_options(double, timeout_s=1 if "no router" in faults else 60)
+        options = apollo_options(double)
         found, checks = doctor(campaign(driver="apollo", driver_options=options))
     assert found == code and words in checks["run"][1] and "base64" not in checks["run"][1]
 

@@ -67,6 +67,13 @@ def test_in_real_time_a_second_takes_a_second_and_late_plans_are_borne():
     assert motion_of(traces)[3][0].min() >= 9.9
 
 
+def test_in_real_time_a_run_that_loses_its_plans_is_tried_again():
+    with apollo_double(mock=False) as double:
+        double.on_step = lambda run, step: run == 0 and 2 < step < 14
+        run("apollo", apollo_options(double), on_the_straight(time_limit_s=1.5))
+    assert len(double.received[ROUTE_REQUEST.name]) > 1
+
+
 def test_a_finding_keeps_what_prediction_and_planning_said():
     with apollo_double(straight(1), faults=["blind"]) as double:
         traces = run("apollo", apollo_options(double), on_the_straight(PARKED, terrain=straight(1)), straight(1))

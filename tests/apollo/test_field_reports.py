@@ -1,7 +1,6 @@
 """What people who test Apollo have reported of other tools."""
 
 import numpy as np
-import pytest
 
 import leade_ray
 from leade_ray.analysis.replay import replay
@@ -76,11 +75,10 @@ def test_the_vehicles_that_apollo_is_shown_move_as_bodies_can():
         assert abs(np.diff(spots) / 0.1 - (velocities[1:] + velocities[:-1]) / 2).max() < 0.5
 
 
-@pytest.mark.parametrize(("mock", "limit"), [(True, {"timeout_s": 1}), (False, {"max_lag_s": 1})])
-def test_a_planner_that_never_returns_does_not_hang_the_search(mock, limit):
+def test_a_planner_that_never_returns_does_not_hang_the_search():
     """MingfeiCheng/BehAVExplor#9."""
-    with apollo_double(mock=mock) as double, opened("apollo", apollo_options(double, **limit)) as rig:
-        double.on_step = lambda run, step: run < 2 and 2 < step < (4 if mock else 14)
+    with apollo_double() as double, opened("apollo", apollo_options(double, timeout_s=1)) as rig:
+        double.on_step = lambda run, step: run < 2 and step == 3
         assert_is_trouble(rig.run(on_the_straight()), "Apollo sent no plan in 1 s")
         assert statuses(rig.run(on_the_straight(time_limit_s=0.2))) == ["ok"]
 

@@ -142,7 +142,6 @@ class TestNodeExample(RigContract):
 
 
 class TestApollo(RigContract):
-    repeats = False
     scenarios = (0, 21)
 
     @pytest.fixture(scope="class", params=[8, 9])

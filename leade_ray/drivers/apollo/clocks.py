@@ -1,8 +1,9 @@
 """The time on our messages: the wall's, or a mock clock that we publish and that never runs backwards."""
 
+import math
 import time
 
-from leade_ray.scenario.trace import STEP_S
+from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
 
 MOST_SPEED_UP = 100
 MOCK_PERIOD_S = 5e7  # 19 months, after which the clock would not fit in 63 bits of nanoseconds
@@ -48,9 +49,9 @@ class MockClock(WallClock):
         pass
 
     def _advance(self, by_s: float) -> None:
-        self.now_s += by_s
+        self.now_s = round((self.now_s + by_s) * STEPS_PER_S) / STEPS_PER_S  # or rounding errors would add up
         time.sleep(min(max(0.0, self.now_s - _ceiling_s()), by_s) / MOST_SPEED_UP)
 
 
 def _ceiling_s() -> float:
-    return time.time() % MOCK_PERIOD_S * MOST_SPEED_UP
+    return math.ceil(time.time() % MOCK_PERIOD_S * MOST_SPEED_UP * STEPS_PER_S) / STEPS_PER_S

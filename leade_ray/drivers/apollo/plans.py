@@ -17,12 +17,12 @@ def plan_points(plan: Any, zero_s: float, axle_behind_m: float) -> Floats:
     """Rows of times since `zero_s`, the box centre's x and y, and speeds. There are none if the ego must stop."""
     values = [(p.relative_time, p.path_point.x, p.path_point.y, p.v, p.path_point.theta) for p in plan.trajectory_point]
     table = np.array(values).reshape(-1, 5)
-    if not np.isfinite(table).all():
+    if not (np.isfinite(table).all() and np.isfinite(plan.header.timestamp_sec)):
         raise ValueError("Apollo's plan holds NaN or infinity")
     if plan.estop.is_estop or plan.gear == _REVERSE or not values:
         return np.empty((4, 0))
     t_s, x_m, y_m, speed_mps, heading_rad = table.T
-    t_s = t_s + (plan.header.timestamp_sec - zero_s)
+    t_s = t_s + round(plan.header.timestamp_sec - zero_s, 5)  # the same, however large the clock has grown
     x_m, y_m = x_m + axle_behind_m * np.cos(heading_rad), y_m + axle_behind_m * np.sin(heading_rad)
     rises = np.append(True, t_s[1:] > np.maximum.accumulate(t_s)[:-1])  # stitching may repeat a point
     return np.array([t_s, x_m, y_m, speed_mps])[:, rises]
