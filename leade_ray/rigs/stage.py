@@ -99,7 +99,7 @@ def _turn(
     bodies = world.bodies[:count]
     if mode == BEGIN:
         reset(atlas, world, cast)
-        reset_sensor(view.sensor, bodies, scene, chassis)
+        reset_sensor(view.sensor, cast.actors, scene, chassis)
     else:
         accel_mps2 = clamp(accel_mps2, -chassis.max_decel_mps2, chassis.max_accel_mps2)
         steer_rad = clamp(steer_rad, -chassis.max_steer_rad, chassis.max_steer_rad)

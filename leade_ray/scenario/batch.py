@@ -26,6 +26,7 @@ SCENE = record(
     requirement="i4", population="i4", generation="i4", elite_k="i4",
     actor_count="i4", waypoint_count="i4",
     rain="f8", fog="f8", snow="f8", hour="f8", signal_offset_s="f8", green_s="f8",
+    gloom="f8",  # how much of the sun's light is missing
     route_m="f8", time_limit_s="f8",
     roams="?",  # the ego's destination only shows it the way, and it is not judged on arrival
     own_size="?",  # the ego's size is the scenario's, not the campaign's
@@ -37,6 +38,7 @@ ACTOR = record(
     destination_dist_m="f8", cruise_speed_mps="f8",
     depart_s="f8",  # until then it holds its starting speed
     accepted_gap_s="f8",  # the least margin that it leaves to traffic with right of way
+    drabness="f8",  # of its paint: 1 for black
     start_lane="i4", destination_lane="i4", type="i4",
     crossing_lane="i4",  # a pedestrian waits at the kerb while this junction lane's light is green
     waypoint_count="i4",  # above zero for a scripted participant

@@ -85,6 +85,7 @@ class Participant(Settings):
     extra: bool = Field(False, description="Added by the search; a label only.")
     length_m: float | None = Field(None, gt=0, le=40)
     width_m: float | None = Field(None, gt=0, le=20)
+    drabness: float = Field(0.0, ge=0, le=1, description="Of its paint: 0 for any bright colour, 1 for black.")
     start: State | None = None
     destination: LanePosition | None = None
     cruise_speed_mps: Speed | None = None
@@ -113,6 +114,7 @@ class Environment(Settings):
     fog: float = Field(0.0, ge=0, le=1)
     snow: float = Field(0.0, ge=0, le=1)
     hour: float = Field(12.0, ge=0, le=24)
+    gloom: float = Field(0.0, ge=0, le=1, description="How much of the sun's light is missing.")
 
 
 class Signals(Settings):

@@ -101,6 +101,7 @@ class _Encoder:
         shortest, longest, narrowest, widest = SIZES_M[actor.type]
         actor.length_m = one.length_m or round((shortest + longest) / 2, 2)
         actor.width_m = one.width_m or round((narrowest + widest) / 2, 2)
+        actor.drabness = one.drabness
         if one.start is None:
             actor.waypoint_count = len(one.waypoints)
             return self._waypoints(one)
@@ -191,7 +192,7 @@ def from_batch(terrain: Terrain, batch: ScenarioBatch, labels: Sequence[str] = (
             actors[actor]["name"] = name
         scenarios.append(Scenario.model_validate({
             "requirement": labels[scene.requirement] if 0 <= scene.requirement < len(labels) else None,
-            "environment": {name: scene[name] for name in ("rain", "fog", "snow", "hour")},
+            "environment": {name: scene[name] for name in ("rain", "fog", "snow", "hour", "gloom")},
             "signals": {"offset_s": scene.signal_offset_s, "green_s": scene.green_s},
             "time_limit_s": scene.time_limit_s,
             "ego": {"start": _state(lanes, ego), "destination": _lane_position(lanes, ego, "destination_")}
@@ -221,7 +222,7 @@ def _participant(
     lanes: list[str], actor: dict[str, Any], actions: list[tuple[Any, ...]], track: Rows
 ) -> dict[str, Any]:
     described = {
-        "name": actor.get("name"),
+        "name": actor.get("name"), "drabness": actor["drabness"],
         "type": _TYPES[actor["type"]], "extra": not actor["required"], "length_m": actor["length_m"],
         "width_m": actor["width_m"], "position": None if actor["position"] == NONE else _POSITIONS[actor["position"]],
     }  # fmt: skip

@@ -31,7 +31,8 @@ def sight_share(scene: Row, actor_type: int) -> float:
     """The share of the sensor's range within which a participant can be made out."""
     unlit = actor_type >= BICYCLE
     weather = (1 - 0.75 * scene.fog) * (1 - 0.3 * scene.rain) * (1 - 0.45 * scene.snow)
-    return weather * (1 - (0.45 if unlit else 0.15) * darkness(scene.hour)) * (0.7 if unlit else 1.0)
+    dark = max(darkness(scene.hour), 0.6 * scene.gloom)
+    return weather * (1 - (0.45 if unlit else 0.15) * dark) * (0.7 if unlit else 1.0)
 
 
 @inner

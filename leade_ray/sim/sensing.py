@@ -16,6 +16,7 @@ from leade_ray.sim.world import HISTORY
 HEIGHT_M = (1.5, 3.4, 3.2, 1.5, 1.7, 1.75, 1.0)
 CONFIRM_S = 0.2  # a new object is reported once it has been in sight for this long
 COAST_S, COAST_STANDING_S = 1.0, 15.0  # and for this long after it is lost
+BLACK_LOSS = 0.3  # of the range, since dark paint returns less light
 
 SIGHTING = record(range_m="f8", seen_s="f8", lost_s="f8")
 
@@ -31,10 +32,10 @@ def new_sensor(count: int) -> Sensor:
 
 
 @inner
-def reset_sensor(sensor: Sensor, bodies: Rows, scene: Row, chassis: Chassis) -> None:
-    for index in range(len(bodies)):
-        sighting = sensor.sightings[index]
-        sighting.range_m = chassis.sensor_range_m * sight_share(scene, bodies[index].type)
+def reset_sensor(sensor: Sensor, actors: Rows, scene: Row, chassis: Chassis) -> None:
+    for index in range(len(actors)):
+        sighting, actor = sensor.sightings[index], actors[index]
+        sighting.range_m = chassis.sensor_range_m * sight_share(scene, actor.type) * (1 - BLACK_LOSS * actor.drabness)
         sighting.seen_s, sighting.lost_s = CONFIRM_S, 0.0  # the ego was already looking before the run began
         sensor.tracks[index].present = False
 

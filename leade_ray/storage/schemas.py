@@ -32,13 +32,13 @@ ACTION = pa.struct(
 )
 WAYPOINT = pa.struct(_fields(**_reals("t_s x_m y_m heading_rad speed_mps")))
 _ACTOR_FIELDS = {
-    "type": _TEXT, "position": _TEXT, "required": pa.bool_(), **_reals("length_m width_m"),
+    "type": _TEXT, "position": _TEXT, "required": pa.bool_(), **_reals("length_m width_m drabness"),
     "start_lane": _TEXT, **_reals("start_dist_m start_offset_m start_heading_rad start_speed_mps"),
     "destination_lane": _TEXT, **_reals("destination_dist_m cruise_speed_mps depart_s accepted_gap_s"),
     "crossing_lane": _TEXT,
 }  # fmt: skip
 ACTOR = pa.struct(_fields(**_ACTOR_FIELDS, actions=pa.list_(ACTION), waypoints=pa.list_(WAYPOINT)))
-SCENE_REALS = "rain fog snow hour signal_offset_s green_s route_m time_limit_s"
+SCENE_REALS = "rain fog snow hour gloom signal_offset_s green_s route_m time_limit_s"
 SCENE_COLUMNS = ("scenario_id", "population", "generation", "elite_k", *SCENE_REALS.split(), "roams", "own_size")
 ANNEX = {"storyboard": _TEXT, "assertions": pa.list_(_TEXT), "parameters": _TEXT, "names": pa.list_(_TEXT)}
 

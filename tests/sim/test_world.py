@@ -10,6 +10,7 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import PEDESTRIAN
 from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.trace import ARRIVED, CONTACT, TIME_LIMIT
+from leade_ray.scenario.batch import ACTOR
 from leade_ray.sim.bodies import BODY
 from leade_ray.sim.dynamics import drive_bicycle
 from leade_ray.sim.sensing import new_sensor, reset_sensor, sense
@@ -134,7 +135,9 @@ def perceived(*others, steps=5, **environment):
         body.half_length_m, body.half_width_m = {0: (2.2, 0.9), 1: (4.5, 1.25), 5: (0.25, 0.25)}[kind]
     scene = batch_of(straight(), at("right->10"), "right->50", environment=environment).scenes[0]
     sensor = new_sensor(len(bodies))
-    reset_sensor(sensor, bodies, scene, VEHICLE.chassis)
+    actors = rows(len(bodies), ACTOR)
+    actors.type = bodies.type
+    reset_sensor(sensor, actors, scene, VEHICLE.chassis)
     for step in range(steps):
         sense(sensor, bodies, step, VEHICLE.chassis)
         bodies.x_m -= bodies.speed_mps / 10

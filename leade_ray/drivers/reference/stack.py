@@ -57,7 +57,7 @@ def new_stack(count: int, longest_m: float, true_perception: bool, true_predicti
 def start(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack) -> None:
     status, scene, path = stack.statuses[0], cast.scene, path_of(stack.paths, 0)
     reset_mind(stack.minds[0])
-    reset_sensor(stack.sensor, world.bodies[: len(cast.actors)], scene, chassis)
+    reset_sensor(stack.sensor, cast.actors, scene, chassis)
     for index in range(len(cast.actors)):
         stack.forecasts[index].point = NOWHERE
     # It can tell snow from rain from a dry road, but cannot measure friction.
