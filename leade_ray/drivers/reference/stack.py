@@ -9,14 +9,14 @@ from leade_ray.drivers.reference.manoeuvres import change_for_route, is_blockage
 from leade_ray.drivers.reference.prediction import FORECAST, forecast_motion, guess_claims, read_intent
 from leade_ray.drivers.reference.speed import accel_for, clearance_m
 from leade_ray.drivers.steering import steer_along
-from leade_ray.roads.atlas import NOWHERE, Atlas, clamp
+from leade_ray.roads.atlas import NOWHERE, Atlas, change_room_m, clamp
 from leade_ray.roads.path import TAIL_M, Path, Paths, extend, gate_start_m, lay_to_goal, new_paths, path_of, set_style
 from leade_ray.scenario.batch import PEDESTRIAN
 from leade_ray.scenario.environment import GRAVITY_MPS2, lights_at, prudent_speed_mps
 from leade_ray.scenario.trace import STEP_S
 from leade_ray.scenario.vehicle import Chassis
 from leade_ray.sim.bodies import MIND, find_self
-from leade_ray.sim.driving import SPEED_RESPONSE_S, STOP_SHORT_M, cruise_accel, stop_accel
+from leade_ray.sim.driving import SHORTEST_CHANGE_M, SPEED_RESPONSE_S, STOP_SHORT_M, cruise_accel, stop_accel
 from leade_ray.sim.right_of_way import CLAIM, Outlook, rear_gate, room_at_gates_m, stake_claims
 from leade_ray.sim.sensing import Sensor, new_sensor, reset_sensor, sense
 from leade_ray.sim.step import drives_a_path
@@ -98,9 +98,8 @@ def drive(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack
     view = Outlook(state.t_s, lights, ACCEPTED_GAP_S, 0.8 * chassis.max_accel_mps2, status.hardest_mps2)
     at_gates_m = room_at_gates_m(atlas, path, tracks, 0, mind, stack.claims[: status.claim_count], view)
     plan = path.plan
-    room_m = min(
-        at_gates_m, (plan.goal_m if plan.change_side == 0 else plan.change_by_m) + 1.0 - mind.s_m + STOP_SHORT_M
-    )
+    until_m = plan.goal_m if plan.change_side == 0 else max(plan.change_by_m, plan.settled_m)
+    room_m = min(at_gates_m, until_m + 1.0 - mind.s_m + STOP_SHORT_M)
     if room_m < math.inf:
         accel = min(accel, stop_accel(speed, room_m - speed * delay_s, 1.2 * plan.braking_mps2))
 
@@ -144,8 +143,12 @@ def _manoeuvre(atlas: Atlas, world: World, stack: Stack, path: Path, tracks: Row
     due = settled and plan.change_side != 0 and mind.s_m >= plan.change_from_m - 0.5
     if due and change_for_route(atlas, world.router, path, tracks, forecasts, mind):
         return
-    if mind.s_m > (plan.change_by_m + 6.0 if plan.change_side != 0 else plan.goal_m + 2.0):
-        lay_to_goal(atlas, world.router, path, path.knots[plan.cursor].point, False, math.inf)  # it has missed its way
+    here = path.knots[plan.cursor].point
+    has_missed = mind.s_m > (plan.change_by_m + 6.0 if plan.change_side != 0 else plan.goal_m + 2.0)
+    if due and tracks[0].still_s > 1.0 and mind.s_m > plan.change_by_m - 1.0:
+        has_missed |= change_room_m(atlas, here, plan.change_side, SHORTEST_CHANGE_M) < SHORTEST_CHANGE_M
+    if has_missed:
+        lay_to_goal(atlas, world.router, path, here, False, math.inf)
         find_self(path, tracks[0], mind)
     elif obstacle != NOWHERE and is_blockage(atlas, path, tracks[obstacle], forecasts[obstacle], lights, status.held_s):
         pass_blockage(atlas, world.router, path, tracks, forecasts, mind, obstacle)
