@@ -50,6 +50,8 @@ class Atlas(NamedTuple):
 
 @inlined
 def wrap_angle(angle_rad: float) -> float:
+    if -math.pi <= angle_rad < math.pi:
+        return angle_rad + 0.0
     return angle_rad - math.tau * math.floor(angle_rad / math.tau + 0.5)
 
 

@@ -9,6 +9,7 @@ from leade_ray.roads.atlas import NOWHERE, Atlas, change_room_m, clamp, norm, of
 from leade_ray.roads.routing import CHANGE_M, Router, find_route
 
 TAIL_M = 60.0  # laid beyond the goal, so that looking ahead never runs off the end
+TRAILING_KNOTS = 32  # behind the cursor; the longest vehicle's tail is within these
 
 KNOT = record(
     x_m="f8", y_m="f8", cos="f8", sin="f8", heading_rad="f8", s_m="f8",
@@ -25,6 +26,7 @@ PLAN = record(
     lateral_mps2="f8", braking_mps2="f8",
     change_side="i8", change_from_m="f8", change_by_m="f8",  # the next lane change that the route needs
     settled_m="f8",  # where the last sideways move ends
+    winding_rad="f8",  # whole turns added to the lanes' headings, so that the path's never jump
 )  # fmt: skip
 
 
@@ -61,7 +63,7 @@ def lay(atlas: Atlas, legs: Rows, path: Path, start: int, whole: bool) -> None:
     """
     knots, plan = path
     plan.count = plan.cursor = plan.change_side = 0
-    plan.goal_m, plan.settled_m, plan.ends = math.inf, 0.0, False
+    plan.goal_m, plan.settled_m, plan.winding_rad, plan.ends = math.inf, 0.0, 0.0, False
     _append(atlas, path, start)
     changed, jump_m, tail_m = NOWHERE, 0.0, TAIL_M
     for i in range(len(legs)):
@@ -124,7 +126,9 @@ def _append(atlas: Atlas, path: Path, index: int) -> None:
         step = norm(x - last.x_m, y - last.y_m)
         if plan.count == len(knots) or way * ((x - last.x_m) * point.cos + (y - last.y_m) * point.sin) < 0.3:
             return
-        s, heading = last.s_m + step, last.heading_rad + wrap_angle(heading - last.heading_rad)
+        if abs(heading + plan.winding_rad - last.heading_rad) > math.pi:
+            plan.winding_rad = last.heading_rad + wrap_angle(heading - last.heading_rad) - heading
+        s, heading = last.s_m + step, heading + plan.winding_rad
     knot = knots[plan.count]
     knot.x_m, knot.y_m, knot.s_m, knot.heading_rad = x, y, s, heading
     knot.cos, knot.sin, knot.curvature = way * point.cos, way * point.sin, way * point.curvature
@@ -139,13 +143,15 @@ def set_speeds(path: Path) -> None:
     """Works backwards from the end, so that each speed leaves room to slow for the next; also links the gates."""
     knots, plan = path
     ahead_sq, ahead_m, gate = 0.0 if plan.ends else math.inf, knots[plan.count - 1].s_m, NOWHERE
-    for i in range(plan.count - 1, -1, -1):
+    floor_mps, lateral_mps2, braking_mps2 = plan.speed_floor_mps, plan.lateral_mps2, plan.braking_mps2
+    reach_sq = ahead_sq + 2 * braking_mps2 * ahead_m  # the same for every knot of one braking curve
+    for i in range(plan.count - 1, max(0, plan.cursor - TRAILING_KNOTS) - 1, -1):
         knot = knots[i]
-        here_sq = max(knot.speed_limit_mps, plan.speed_floor_mps) ** 2
-        if abs(knot.curvature) * here_sq > plan.lateral_mps2:
-            here_sq = plan.lateral_mps2 / abs(knot.curvature)
-        ahead_sq, ahead_m = min(here_sq, ahead_sq + 2 * plan.braking_mps2 * (ahead_m - knot.s_m)), knot.s_m
-        knot.speed_sq, knot.next_gate = ahead_sq, gate
+        here_sq, braked_sq = max(knot.speed_limit_mps, floor_mps) ** 2, 2 * braking_mps2 * knot.s_m
+        if abs(knot.curvature) * here_sq > lateral_mps2:
+            here_sq = lateral_mps2 / abs(knot.curvature)
+        reach_sq = min(reach_sq, here_sq + braked_sq)
+        knot.speed_sq, knot.next_gate = max(reach_sq - braked_sq, 0.0), gate
         if knot.movement != NOWHERE and i > 0 and knots[i - 1].movement != knot.movement:
             gate = i
 

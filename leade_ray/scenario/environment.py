@@ -12,6 +12,7 @@ LIGHT_NAMES = ("off", "red", "yellow", "green")
 OFF, RED, YELLOW, GREEN = range(4)
 GREEN_S, YELLOW_S, ALL_RED_S = 12.0, 4.0, 2.0
 SIGNAL_GROUPS = 5  # the phases of two-phase junctions, then those of three-phase junctions
+ALL_RED = sum(RED << 2 * group for group in range(SIGNAL_GROUPS))
 
 
 @inner
@@ -55,18 +56,14 @@ def phase_of(group: int) -> tuple[int, int]:
     return (group, 2) if group < 2 else (group - 2, 3)
 
 
-@inner
+@inlined
 def lights_at(scene: Row, t_s: float) -> int:
     """Every signal group's light, two bits each. Phase 0 turns green when t + signal_offset_s is zero."""
     turn_s = phase_s(scene)
     turns = int((t_s + scene.signal_offset_s + 1e-9) / turn_s)
     into_s = t_s + scene.signal_offset_s + 1e-9 - turns * turn_s
     light = GREEN if into_s < scene.green_s else YELLOW if into_s < scene.green_s + YELLOW_S else RED
-    lights = 0
-    for group in range(SIGNAL_GROUPS):
-        phase, phases = phase_of(group)
-        lights |= (light if turns % phases == phase else RED) << (2 * group)
-    return lights
+    return ALL_RED + ((light - RED) << 2 * (turns % 2)) + ((light - RED) << 2 * (2 + turns % 3))
 
 
 @inlined

@@ -22,6 +22,7 @@ MIND = record(
     halted_at_s="f8", halted_for="i4",  # when it came to rest at which movement's stop sign
     stopping_for="i4",  # the movement whose light it has decided to stop at
     action="i4", acting="?", acting_until_s="f8",
+    at_ease="?",  # waiting, or on a free road far from the ego
     aim_x_m="f8", aim_y_m="f8",  # where a pedestrian is walking to
 )  # fmt: skip
 

@@ -3,7 +3,7 @@
 import math
 
 from leade_ray.arrays import Row
-from leade_ray.compiled import inlined, inner
+from leade_ray.compiled import inlined
 from leade_ray.roads.atlas import clamp, norm
 from leade_ray.roads.path import Path, knot_before, pose_along
 from leade_ray.scenario.vehicle import Chassis
@@ -27,7 +27,7 @@ def axle_behind_m(chassis: Chassis) -> float:
     return chassis.length_m / 2 - chassis.rear_overhang_m
 
 
-@inner
+@inlined
 def drive_bicycle(body: Row, state: Row, chassis: Chassis, accel_mps2: float, steer_rad: float, dt_s: float) -> None:
     """A kinematic bicycle about the rear axle. Braking and turning share the grip; past it, the car runs wide."""
     turn = chassis.max_steer_rate_radps * dt_s
@@ -43,9 +43,18 @@ def drive_bicycle(body: Row, state: Row, chassis: Chassis, accel_mps2: float, st
     if distance > 0:
         old_cos, old_sin, arm = body.cos, body.sin, axle_behind_m(chassis)
         body.heading_rad += distance * curvature
-        body.cos, body.sin = math.cos(body.heading_rad), math.sin(body.heading_rad)
+        cos, sin = _small_turn(distance * curvature)
+        body.cos, body.sin = old_cos * cos - old_sin * sin, old_sin * cos + old_cos * sin
         body.x_m += distance * (old_cos + body.cos) / 2 + arm * (body.cos - old_cos)
         body.y_m += distance * (old_sin + body.sin) / 2 + arm * (body.sin - old_sin)
+
+
+@inlined
+def _small_turn(angle_rad: float) -> tuple[float, float]:
+    """Cosine and sine by their series. Grip keeps a step's turn under 0.3 rad, where the error is below 1e-8."""
+    square = angle_rad * angle_rad
+    cos = 1 - square * (1 / 2 - square * (1 / 24 - square * (1 / 720)))
+    return cos, angle_rad * (1 - square * (1 / 6 - square * (1 / 120 - square * (1 / 5040))))
 
 
 @inlined
@@ -64,5 +73,6 @@ def drive_along(path: Path, body: Row, mind: Row, dt_s: float) -> None:
     x1, y1, _, _, _ = pose_along(path, cursor, mind.s_m + axle_m)
     chord = norm(x1 - x0, y1 - y0)
     cos, sin = (x1 - x0) / chord, (y1 - y0) / chord
-    body.heading_rad += math.asin(clamp(sin * body.cos - cos * body.sin, -1.0, 1.0))
+    turned = clamp(sin * body.cos - cos * body.sin, -1.0, 1.0)
+    body.heading_rad += turned + turned**3 / 6 if abs(turned) < 0.05 else math.asin(turned)
     body.x_m, body.y_m, body.cos, body.sin = (x0 + x1) / 2, (y0 + y1) / 2, cos, sin

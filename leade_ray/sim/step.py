@@ -33,10 +33,10 @@ from leade_ray.sim.scripted import play
 from leade_ray.sim.traffic import decide
 from leade_ray.sim.world import HISTORY, Cast, World
 
-STEPS_PER_DECISION = 2  # traffic looks around five times a second
+STEPS_PER_DECISION = 2  # traffic looks around five times a second, and half as often while at ease
 
 
-@inner
+@inlined
 def advance(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, accel_mps2: float, steer_rad: float) -> None:
     """Takes the world 0.1 s on under the ego's command, and sets the ending if the run is over."""
     state, bodies = world.states[0], world.bodies[: len(cast.actors)]
@@ -96,7 +96,9 @@ def _let_traffic_decide(atlas: Atlas, world: World, cast: Cast) -> None:
     claims = world.claims[:count]
     for index in range(1, len(bodies)):
         actor, actions = cast.actors[index], cast.actions[index]
-        if drives_a_path(actor):
+        if minds[index].at_ease:
+            minds[index].at_ease = False
+        elif drives_a_path(actor):
             path = path_of(world.paths, index)
             decide(atlas, world.router, path, bodies, index, minds[index], actor, actions, claims, state)
         elif actor.type == PEDESTRIAN and actor.waypoint_count == 0:

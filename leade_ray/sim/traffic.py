@@ -26,6 +26,7 @@ from leade_ray.sim.right_of_way import Outlook, room_at_gates_m
 # By actor type: car, truck, bus, motorcycle, bicycle.
 ACCEL_MPS2 = (2.5, 1.4, 1.3, 3.0, 1.0)
 HARDEST_MPS2 = (8.0, 6.0, 6.0, 7.0, 4.5)
+FAR_M = 30.0
 
 
 @inlined
@@ -42,7 +43,8 @@ def decide(
     cruise = actor.cruise_speed_mps if state.t_s >= actor.depart_s else actor.start_speed_mps
     accel = cruise_accel(path, body.speed_mps, cruise, SPEED_RESPONSE_S)
 
-    if mind.action < MAX_ACTIONS and actions[mind.action].kind != IDLE:
+    has_part = mind.action < MAX_ACTIONS and actions[mind.action].kind != IDLE
+    if has_part:
         accel = min(accel, _act(atlas, router, path, bodies, me, mind, actions[mind.action], state.t_s))
     if (plan.change_side != 0 or plan.ends) and not _will_change(actions, mind.action):
         _keep_to_route(atlas, router, path, bodies, me, mind)
@@ -55,6 +57,9 @@ def decide(
     if room_m < math.inf:
         accel = min(accel, stop_accel(body.speed_mps, room_m, 1.25 * plan.braking_mps2))
     mind.wanted_mps2 = -hardest if _about_to_touch(body, bodies[0]) else clamp(accel, -hardest, most)
+    is_far = (body.x_m - bodies[0].x_m) ** 2 + (body.y_m - bodies[0].y_m) ** 2 > FAR_M**2
+    is_free = is_far and min(gap_m, room_m) == math.inf and accel > -0.2 and not has_part
+    mind.at_ease = is_free or (body.speed_mps == 0 and accel <= 0)
 
 
 @inlined

@@ -100,7 +100,7 @@ def reset(atlas: Atlas, world: World, cast: Cast) -> None:
 def reset_mind(mind: Row) -> None:
     mind.s_m = mind.covered_m = mind.wanted_mps2 = mind.wanted_steer_rad = mind.acting_until_s = 0.0
     mind.halted_at_s, mind.halted_for, mind.stopping_for = 0.0, NOWHERE, NOWHERE
-    mind.action, mind.acting = 0, False
+    mind.action, mind.acting, mind.at_ease = 0, False, False
 
 
 @inner

@@ -23,11 +23,11 @@ from leade_ray.sim.step import drives_a_path
 from leade_ray.sim.world import Cast, World, reset_mind
 
 ACCEPTED_GAP_S = 1.5
-STEPS_PER_MANOEUVRE = 3
+STEPS_PER_MANOEUVRE = STEPS_PER_GUESS = 3
 
 STATUS = record(
     true_perception="?", true_prediction="?",  # switches for finding the module to blame
-    hardest_mps2="f8", top_speed_mps="f8", held_s="f8", claim_count="i8",
+    hardest_mps2="f8", top_speed_mps="f8", held_s="f8", claim_count="i8", vehicles_seen="i8",
 )  # fmt: skip
 
 
@@ -63,13 +63,14 @@ def start(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack
     # It can tell snow from rain from a dry road, but cannot measure friction.
     grip_mps2 = GRAVITY_MPS2 * (0.42 if scene.snow > 0.2 else 0.6 if scene.rain > 0.2 else 0.85)
     status.hardest_mps2, status.held_s, status.claim_count = min(chassis.max_decel_mps2, grip_mps2), 0.0, 0
+    status.vehicles_seen = 0
     status.top_speed_mps = prudent_speed_mps(scene, chassis.sensor_range_m, 0.9 * status.hardest_mps2)
     set_style(path.plan, min(2.0, 0.4 * grip_mps2), min(1.8, 0.35 * grip_mps2))
     path.plan.goal = world.paths.plans[0].goal
     lay_to_goal(atlas, world.router, path, world.paths.knots[0, 0].point, False, math.inf)
 
 
-@inner
+@inlined
 def drive(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack) -> tuple[float, float]:
     """One cycle of the stack: returns the acceleration and steering angle."""
     state, status, mind, path = world.states[0], stack.statuses[0], stack.minds[0], path_of(stack.paths, 0)
@@ -116,10 +117,17 @@ def _predict(atlas: Atlas, world: World, cast: Cast, stack: Stack, path: Path) -
     horizon_m = 70.0 + speed * speed / status.hardest_mps2
     gate = rear_gate(path, tracks[0])
     near_junction = gate != NOWHERE and gate_start_m(path, gate) - s_m < 35.0 + speed**2 / (2 * path.plan.braking_mps2)
-    count = 0
+    count = seen = 0
+    for index in range(1, len(cast.actors)):
+        forecast_motion(path, tracks[0], tracks[index], stack.forecasts[index], horizon_m)
+        seen += index * (tracks[index].present and tracks[index].type < PEDESTRIAN)
+    if seen == status.vehicles_seen and world.states[0].step % STEPS_PER_GUESS != 0 and not status.true_prediction:
+        for claim in stack.claims[: status.claim_count]:
+            claim.s_m += tracks[claim.actor].speed_mps * STEP_S
+        return
+    status.vehicles_seen = seen
     for index in range(1, len(cast.actors)):
         track, forecast = tracks[index], stack.forecasts[index]
-        forecast_motion(path, tracks[0], track, forecast, horizon_m)
         if not track.present or track.type >= PEDESTRIAN:
             continue
         if status.true_prediction and drives_a_path(cast.actors[index]):
