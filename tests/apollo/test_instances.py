@@ -19,18 +19,25 @@ from leade_ray.rigs.spec import rig_spec
 from leade_ray.scenario.trace import Traces
 from tests.apollo.bridge_double import wait_for
 from tests.apollo.helpers import apollo_double, apollo_options, on_the_straight
-from tests.rigs.helpers import STARTER, statuses
+from tests.rigs.helpers import statuses
 from tests.worlds import VEHICLE, straight
 
 FAKE = [sys.executable, "-S", str(Path(__file__).with_name("fake_instance.py")), ".", "{port}"]
 
 
-def noting(word):
-    return ["sh", "-c", f'echo "{word} $0" >> calls', "{slot}"]
+def noting(word, folder=""):
+    """The folder makes a stop command one test's own."""
+    return ["sh", "-c", f'echo "{word} $0" >> calls', "{slot}", str(folder)]
 
 
 def settings_in(folder, **given):
-    usual = {"folder": folder, "endpoints": "127.0.0.1:{port}", "count": 2, "start": FAKE, "stop": noting("stop")}
+    usual = {
+        "folder": folder,
+        "endpoints": "127.0.0.1:{port}",
+        "count": 2,
+        "start": FAKE,
+        "stop": noting("stop", folder),
+    }
     return read_instances({"instances": usual | given}, [])[0]
 
 
@@ -137,8 +144,7 @@ time.sleep(600)
 
 
 def test_nothing_outlives_a_killed_owner_and_its_successor_waits_for_that(tmp_path):
-    stop = ["sh", "-c", "echo stop >> calls", str(tmp_path)]
-    settings = settings_in(tmp_path, start=[*FAKE, "daemon", "stubborn"], stop=stop)
+    settings = settings_in(tmp_path, start=[*FAKE, "daemon", "stubborn"])
     with subprocess.Popen([sys.executable, "-c", OWNER, settings.model_dump_json()]) as owner:
         try:
             wait_for(lambda: (tmp_path / "pids").is_dir() and len(living(tmp_path)) == 2)
@@ -147,15 +153,7 @@ def test_nothing_outlives_a_killed_owner_and_its_successor_waits_for_that(tmp_pa
     successor = Instance(settings.model_copy(update={"start": ("true",)}), 0)
     with closing(successor):
         successor.start()
-        assert calls(tmp_path) == ["stop"] and not living(tmp_path)
-
-
-def test_a_grpc_server_can_be_an_instance():
-    start = [sys.executable, "-m", "leade_ray", "serve", "--driver", STARTER, "--port", "{port}"]
-    spec = rig_spec("grpc://127.0.0.1:{port}", {"instances": {"count": 3, "start": start}}, VEHICLE)
-    with closing(spec.open(straight(), 2)) as rig, closing(rig_spec(STARTER, {}, VEHICLE).open(straight(), 0)) as here:
-        assert rig.run(on_the_straight()).hashes() == here.run(on_the_straight()).hashes()
-    assert spec.max_rigs == 3
+        assert calls(tmp_path) == ["stop 0"] and not living(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -131,6 +132,14 @@ class TestOverGrpc(RigContract):
     def spec(cls, request):
         with served(request.param[0]) as url:
             yield rig_spec(url + request.param[1], {}, VEHICLE)
+
+
+class TestStartedOverGrpc(RigContract):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def spec(cls):
+        start = [sys.executable, "-m", "leade_ray", "serve", "--driver", STARTER, "--port", "{port}"]
+        return rig_spec("grpc://127.0.0.1:{port}", {"instances": {"count": 3, "start": start}}, VEHICLE)
 
 
 class TestNodeExample(RigContract):
