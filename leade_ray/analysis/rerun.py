@@ -139,7 +139,11 @@ class Rerunner:
         return Result(**rows[0])
 
     def can_see(self, violation_type: str | None) -> bool:
-        return violation_type is None or violation_type.partition("/")[0] in (*VIOLATIONS, ASSERTION, *self.oracles.kinds)
+        return violation_type is None or violation_type.partition("/")[0] in (
+            *VIOLATIONS,
+            ASSERTION,
+            *self.oracles.kinds,
+        )
 
     def require_oracle(self, violation_type: str) -> None:
         if not self.can_see(violation_type):
@@ -159,6 +163,7 @@ class Rerunner:
         batch = recall_scenarios(self.store, self.terrain, ids)
         if self.vehicle != self._stored_vehicle:
             egos = np.cumsum(batch.scenes["actor_count"]) - batch.scenes["actor_count"]
+            egos = egos[~batch.scenes["own_size"]]
             batch.actors["length_m"][egos], batch.actors["width_m"][egos] = self.vehicle.length_m, self.vehicle.width_m
         return batch
 

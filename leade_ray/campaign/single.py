@@ -1,6 +1,7 @@
 """Runs one scenario file in this process."""
 
 import os
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from leade_ray.campaign.settings import load_settings
-from leade_ray.formats.scenario_file import map_of, read_scenario
+from leade_ray.formats.scenario_file import load_scenario
 from leade_ray.rigs.spec import rig_spec
-from leade_ray.roads.load import load_map, map_file
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.trace import Traces
@@ -28,6 +28,7 @@ class Simulation:
     tables: dict[str, pa.Table]  # as a store would hold them
     terrain: Terrain
     traces: Traces
+    notes: list[str]  # of what was skipped or changed in reading the file
 
     @property
     def row(self) -> dict[str, Any]:
@@ -35,14 +36,19 @@ class Simulation:
 
 
 def simulate(
-    scenario: str | os.PathLike[str], campaign: str | os.PathLike[str] | None = None, **options: Any
-) -> Simulation:
-    """`campaign` and `options` are as for `run`, except that a campaign file's `out` is not used."""
-    path = Path(scenario)
-    concrete, settings = read_scenario(path), load_settings(campaign, **options)
-    map_is_given = options.get("map") or (concrete.map is None and "map" in settings.model_fields_set)
-    map_path = map_file(settings.map if map_is_given else map_of(concrete, path))
-    spec, terrain = rig_spec(settings.driver, settings.driver_options, settings.vehicle), Terrain(load_map(map_path))
+    scenario: str | os.PathLike[str], campaign: str | os.PathLike[str] | None = None, *, ego: str | None = None,
+    parameters: Mapping[str, Any] | None = None, **options: Any,
+) -> Simulation:  # fmt: skip
+    """`campaign` and `options` are as for `run`, except that a campaign file's `out` is not used.
+
+    `ego` and `parameters` are for OpenSCENARIO.
+    """
+    path, settings = Path(scenario), load_settings(campaign, **options)
+    concrete, map_path, notes, terrain = load_scenario(
+        path, ego=ego, parameters=parameters, map=settings.map if options.get("map") else None,
+        default_map=settings.map if "map" in settings.model_fields_set else None,
+    )  # fmt: skip
+    spec = rig_spec(settings.driver, settings.driver_options, settings.vehicle)
     batch = to_batch(terrain, [concrete], settings.vehicle, [str(path)])
     identity = {
         "map": terrain.network.digest,
@@ -64,4 +70,4 @@ def simulate(
         with StoreWriter(Folder(settings.out), manifest, SCHEMAS, map_path) as writer:
             if not shards_in(writer.folder, COMMIT_TABLE):
                 writer.write(tables)
-    return Simulation(tables, terrain, traces)
+    return Simulation(tables, terrain, traces, notes)

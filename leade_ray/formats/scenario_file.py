@@ -1,14 +1,45 @@
-"""A concrete scenario as a YAML file."""
+"""A concrete scenario as a YAML file, and from a file of any format."""
 
 import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import yaml
 
 from leade_ray.data import TOWN
 from leade_ray.errors import InputError
+from leade_ray.formats.openscenario import read_openscenario
+from leade_ray.formats.reading import Reading, terrain_of
 from leade_ray.formats.text import read_yaml
+from leade_ray.roads.load import map_file
 from leade_ray.scenario.concrete import Scenario
+
+
+class Choices(NamedTuple):
+    ego: str | None = None
+    parameters: Mapping[str, Any] | None = None
+    map: str | Path | None = None  # in place of the file's
+    default_map: str | Path | None = None  # for a file that names none
+
+
+def load_scenario(path: Path, **choices: Any) -> Reading:
+    return READERS.get(path.suffix.lower(), _load_yaml)(path, Choices(**choices))
+
+
+def _load_yaml(path: Path, choices: Choices) -> Reading:
+    if choices.ego or choices.parameters:
+        raise InputError(f"{path}: --ego and --set are for OpenSCENARIO files")
+    scenario = read_scenario(path)
+    map_path = map_file(choices.map or (scenario.map is None and choices.default_map) or map_of(scenario, path))
+    return Reading(scenario, map_path, [], terrain_of(map_path))
+
+
+def _load_openscenario(path: Path, choices: Choices) -> Reading:
+    return read_openscenario(path, choices.parameters, choices.ego, map=choices.map)
+
+
+READERS: dict[str, Callable[[Path, Choices], Reading]] = dict.fromkeys((".xosc", ".xml"), _load_openscenario)
 
 
 def read_scenario(path: Path) -> Scenario:

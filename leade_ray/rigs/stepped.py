@@ -10,6 +10,7 @@ from leade_ray.drivers.notes import NoteLog
 from leade_ray.drivers.observation import FrameObservation, Surroundings
 from leade_ray.drivers.tracking import points_of
 from leade_ray.rigs.base import idle_scenario
+from leade_ray.rigs.fitting import parts_of
 from leade_ray.rigs.stage import AT_ONCE, DELAYED, Stage
 from leade_ray.rigs.watchdog import watching
 from leade_ray.roads.terrain import Terrain
@@ -31,10 +32,15 @@ class SteppedRig:
         self._runs, self._step = 0, -1
 
     def run(self, batch: ScenarioBatch) -> Traces:
+        with keeping_generators():
+            parts = [self._run_part(part) for part in parts_of(batch)]
+        return parts[0] if len(parts) == 1 else Traces.concat(parts)
+
+    def _run_part(self, batch: ScenarioBatch) -> Traces:
         stage = Stage(self._terrain, self._vehicle, batch, self._sensed, self._entries)
         details: dict[int, str] = {}
         notes: dict[int, Any] = {}
-        with keeping_generators(), watching(lambda: (self._runs, self._step), self._timeout_s):
+        with watching(lambda: (self._runs, self._step), self._timeout_s):
             for index, scenario_id in enumerate(batch.ids.tolist()):
                 status, detail, log = self._attempt(stage, index)
                 if status is Status.SIMULATOR_ERROR:

@@ -72,6 +72,7 @@ class Ego(Settings):
     start: State
     destination: LanePosition | None = Field(None, description="Left out: it follows the road ahead.")
     must_arrive: bool = Field(True, description="If not, the destination only shows it the way.")
+    set_speed_mps: Speed | None = Field(None, description="Its driver takes this for the speed limit.")
     length_m: float | None = Field(None, ge=1, le=20, description="Left out: the campaign's vehicle.")
     width_m: float | None = Field(None, ge=0.5, le=3)
 

@@ -77,6 +77,7 @@ class _Encoder:
         ego.length_m, ego.width_m = scenario.ego.length_m or vehicle.length_m, scenario.ego.width_m or vehicle.width_m
         ego.required, scenes["own_size"] = True, bool(scenario.ego.length_m or scenario.ego.width_m)
         self._start(scenario.ego.start, ego)
+        ego.cruise_speed_mps = scenario.ego.set_speed_mps or 0.0
         if scenario.ego.destination:
             ego.destination_lane, ego.destination_dist_m = self._position(scenario.ego.destination)
         scenes["roams"] = not (scenario.ego.destination and scenario.ego.must_arrive)
@@ -196,7 +197,7 @@ def from_batch(terrain: Terrain, batch: ScenarioBatch, labels: Sequence[str] = (
             "signals": {"offset_s": scene.signal_offset_s, "green_s": scene.green_s},
             "time_limit_s": scene.time_limit_s,
             "ego": {"start": _state(lanes, ego), "destination": _lane_position(lanes, ego, "destination_")}
-            | {"name": ego.get("name"), "must_arrive": not scene.roams}
+            | {"name": ego.get("name"), "must_arrive": not scene.roams, "set_speed_mps": ego["cruise_speed_mps"] or None}
             | {name: ego[name] for name in ("length_m", "width_m") if scene.own_size},
             "storyboard": json.loads(annex.storyboard or "null"),
             "assertions": annex.assertions,

@@ -75,8 +75,9 @@ def blame(
         followed_s = _followed_s(run, ego, path, other, onset, step)
         if same_way and doing != STANDING and (followed_s >= SETTLED_S or followed_s >= step * STEP_S >= 1.5):
             return EGO_FOLLOWED_CLOSE, followed_s, 0.0
-        if is_speeding(speed, limit_at_mps(atlas, ego, onset)):
-            return EGO_SPED, speed, limit_at_mps(atlas, ego, onset)
+        limit_mps = max(limit_at_mps(atlas, ego, onset), run.actors[0].cruise_speed_mps)
+        if is_speeding(speed, limit_mps):
+            return EGO_SPED, speed, limit_mps
         range_m = sight_m(run, other, careful)
         out_of_the_murk = onset > 0 and outside_m <= 0.1 and gap_m + own_box.half_length_m > range_m - 0.2 * speed - 3.0
         if out_of_the_murk and along_mps > -0.5 and not braking_avoids(run, ego, path, other, onset, step, careful):

@@ -64,7 +64,7 @@ def watch_driving(atlas: Atlas, run: Run, course: Course, careful: Careful, time
             note(timeline, t_s, HARSH_BRAKING, 0, 0, decel, 0.0)
         harsh = decel > (HARSH_MPS2 / 2 if harsh else HARSH_MPS2)
 
-        limit = limit_at_mps(atlas, course, step)
+        limit = max(limit_at_mps(atlas, course, step), run.actors[0].cruise_speed_mps)
         inherited = fast == 0 and decel > 1.0 and step * STEP_S < 5.0  # it was started too fast, and is slowing
         fast = fast + 1 if is_speeding(speed, limit) and not inherited else 0
         if fast == SUSTAINED_STEPS:

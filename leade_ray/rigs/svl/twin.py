@@ -12,7 +12,6 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.scenario.trace import CONTACT, STEP_S, Traces
 from leade_ray.scenario.vehicle import Vehicle
-from leade_ray.sim.world import World
 
 UNLIMITED = {"max_accel_mps2": 50.0, "max_decel_mps2": 50.0, "max_steer_rad": 1.2, "max_steer_rate_radps": 50.0}
 
@@ -30,7 +29,7 @@ class Twin:
     ) -> None:
         self._one, self._surroundings, self._wheelbase_m = one, surroundings, vehicle.wheelbase_m
         self._stage = Stage(terrain, vehicle.model_copy(update=UNLIMITED), one, False, entries)
-        world = next(part for part in self._stage.turn.args if isinstance(part, World))
+        world = self._stage.world
         self._ego, self._state = np.asarray(world.bodies)[0], np.asarray(world.states)[0]
         self._stage.begin(0)
         self.task = self._stage.tasks.task(0, self.observation.ego)

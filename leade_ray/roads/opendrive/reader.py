@@ -4,22 +4,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from lxml import etree
 
 from leade_ray.errors import InputError
 from leade_ray.roads.model import Problem, Survey
-from leade_ray.roads.opendrive.elements import BrokenElement, Element
+from leade_ray.roads.opendrive.elements import BrokenElement
 from leade_ray.roads.opendrive.lanes import make_lanes
 from leade_ray.roads.opendrive.links import link_lanes
 from leade_ray.roads.opendrive.road import Road
 from leade_ray.roads.opendrive.signs import read_furniture
 from leade_ray.roads.opendrive.speeds import set_speed_limits
+from leade_ray.xml_text import parse_xml
 
 MOST_POINTS = 10_000_000  # about one for each metre of lane
 
 
 def read_opendrive(path: Path) -> Survey:
-    root = _parse(path)
+    root = parse_xml(path.read_bytes(), path, "OpenDRIVE")
     roads: dict[str, Road] = {}
     problems: list[Problem] = []
 
@@ -57,23 +57,3 @@ def read_opendrive(path: Path) -> Survey:
     # Mending a link may have shortened a lane.
     stop_lines = [replace(line, dist_m=min(line.dist_m, lanes[line.lane].length_m)) for line in furniture.stop_lines]
     return Survey(lanes, stop_lines, furniture.crosswalks, list(dict.fromkeys(problems)), left_hand)
-
-
-def _parse(path: Path) -> Element:
-    parser = etree.XMLParser(
-        resolve_entities=False, no_network=True, load_dtd=False, remove_blank_text=True, remove_comments=True
-    )
-    try:
-        root = etree.fromstring(path.read_bytes().lstrip(b" \t\r\n"), parser)
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"{path}: not well-formed XML: {' '.join(error.msg.split())}") from None
-    # libxml2 expands internal entities in attributes whatever it is told, so such a file is not read at all.
-    dtd: Element = root.getroottree().docinfo.internalDTD
-    if dtd is not None and dtd.entities():
-        raise InputError(f"{path}: the DOCTYPE declares XML entities, which are not expanded; remove them")
-    if root.tag.startswith("{"):
-        for element in root.iter(etree.Element):
-            element.tag = element.tag.rpartition("}")[2]
-    if root.tag != "OpenDRIVE":
-        raise InputError(f"{path}: the root element is <{root.tag}>, not <OpenDRIVE>")
-    return root
