@@ -53,11 +53,11 @@ def direct(terrain: Terrain, fitted: Fitted, world: World, sensor: Sensor) -> Ca
     from leade_ray.sim.storyboard.director import Director  # not at the top, where it would enter the kernels' hash
 
     def change_weather(changes: dict[str, float]) -> None:
-        scene = fitted.batch.scenes[0]
+        scene, kinds = fitted.batch.scenes[0], fitted.batch.actors["type"].tolist()
+        before = [sight_share(scene, kind) for kind in kinds]
         for name, value in changes.items():
             scene[name] = value
         world.states["grip_mps2"] = grip_mps2(scene)
-        shares = [sight_share(scene, kind) for kind in fitted.batch.actors["type"]]
-        sensor.sightings["range_m"] = fitted.vehicle.sensor_range_m * np.array(shares)
+        sensor.sightings["range_m"] *= np.array([sight_share(scene, kind) for kind in kinds]) / before
 
     return Director(terrain, fitted.batch, world.bodies, change_weather).go_on

@@ -197,7 +197,8 @@ def from_batch(terrain: Terrain, batch: ScenarioBatch, labels: Sequence[str] = (
             "signals": {"offset_s": scene.signal_offset_s, "green_s": scene.green_s},
             "time_limit_s": scene.time_limit_s,
             "ego": {"start": _state(lanes, ego), "destination": _lane_position(lanes, ego, "destination_")}
-            | {"name": ego.get("name"), "must_arrive": not scene.roams, "set_speed_mps": ego["cruise_speed_mps"] or None}
+            | {"name": ego.get("name"), "must_arrive": not scene.roams}
+            | {"set_speed_mps": ego["cruise_speed_mps"] or None}
             | {name: ego[name] for name in ("length_m", "width_m") if scene.own_size},
             "storyboard": json.loads(annex.storyboard or "null"),
             "assertions": annex.assertions,

@@ -151,6 +151,7 @@ class Recorder:
         spared = (found["violation"] == COLLISION) & (found["fault"] != EGO_FAULT)
         short = ((found["min_distance_m"] < clearance_m) | (found["min_ttc_s"] < ttc_s)) & ~spared
         ends = np.flatnonzero(verdicts.route_lanes < 0)
+        route_lanes = named(self._columns.lanes, np.delete(verdicts.route_lanes, ends))
         violation = {
             name: events[name].take(filed) for name in ("t_s", "kind", "actor", "fault", "violation_type", "detail")
         }
@@ -160,7 +161,7 @@ class Recorder:
             **{name: scenes[name].copy() for name in SCENE_COLUMNS},
             **annex_columns(traces.batch),
             **{name: _nullable(found[name]) for name in _MEASURES},
-            "requirement": named(self._labels, scenes["requirement"]) if len(self._labels) else pa.nulls(len(scenes), pa.string()),
+            "requirement": named(self._labels, np.where(len(self._labels), scenes["requirement"], NONE)),
             "parents": listed((parents != NONE).sum(axis=1), pa.array(parents[parents != NONE])),
             "status": named(_STATUSES, runs["status"]),
             "error": [traces.details.get(key) for key in scenes["scenario_id"].tolist()],
@@ -181,7 +182,7 @@ class Recorder:
             "nearest_type": _type_names(found["nearest_type"]),
             "feedback": self._feedback(traces),
             "trace_hash": pa.array(traces.hashes(), pa.string(), mask=failed),
-            "route": listed(np.diff(ends, prepend=-1) - 1, named(self._columns.lanes, np.delete(verdicts.route_lanes, ends))),
+            "route": listed(np.diff(ends, prepend=-1) - 1, route_lanes),
             "actors": listed(scenes["actor_count"], actors),
             "shard": pa.nulls(len(scenes), pa.string()),
         }  # fmt: skip

@@ -150,12 +150,12 @@ class Actions:
         )  # fmt: skip
 
     def _LongitudinalDistanceAction(self, node: Node, who: str) -> Command:
-        limits = node.find("DynamicConstraints")
+        limits, names = node.find("DynamicConstraints"), ("maxAcceleration", "maxDeceleration", "maxSpeed")
         return node.build(
             model.KeepGap, do="keep_gap", who=who, other=self._context.entity(node),
             gap_m=node.number("distance", 0.0), gap_s=node.number("timeGap", 0.0), freespace=node.flag("freespace"),
             side=node.choice("displacement", SIDES, "trailingReferencedEntity"), continuous=node.flag("continuous"),
-            limits=limits and [limits.number(f"max{name}", UNLIMITED) for name in ("Acceleration", "Deceleration", "Speed")],
+            limits=limits and [limits.number(name, UNLIMITED) for name in names],
         )  # fmt: skip
 
 

@@ -11,6 +11,7 @@ from leade_ray.scenario.storyboard.model import Value
 from leade_ray.settings import suggest
 
 MOST_WORK, MOST_PROBLEMS = 1_000_000, 200
+OWN = "leade_"
 
 
 class TooMuch(Exception):
@@ -51,6 +52,11 @@ class Context:
 
     def note(self, node: Node, remark: str) -> None:
         self.notes.setdefault(f"{node.tag}: {remark}", node.said(remark))
+
+    def own(self, prefix: str, *names: str) -> dict[str, Value]:
+        """What our exports keep in parameters, since the standard has no place for it."""
+        keys = {name: f"{OWN}{prefix}{name}" for name in names}
+        return {name: self.root.values[key] for name, key in keys.items() if key in self.root.values}
 
     def entity(self, node: Node, attribute: str = "entityRef") -> str:
         name = node.text(attribute)

@@ -1,5 +1,6 @@
 """Vehicles, pedestrians and objects, and their controllers."""
 
+import re
 from typing import NamedTuple
 
 from leade_ray.formats.openscenario.context import Context
@@ -23,6 +24,16 @@ class Member(NamedTuple):
     type: str
     length_m: float
     width_m: float
+
+    @property
+    def drabness(self) -> float:
+        """From a `color` property, as "r,g,b" or "#rrggbb"."""
+        text = (_property(self.node, "color") or "").strip()
+        if re.fullmatch(r"#[0-9a-fA-F]{6}", text):
+            return round(1 - max(bytes.fromhex(text[1:])) / 255, 3)
+        if re.fullmatch(r"\d{1,3}(\s*,\s*\d{1,3}){2}", text, re.ASCII):
+            return round(max(0.0, 1 - max(map(int, text.split(","))) / 255), 3)
+        return 0.0
 
 
 def read_entities(context: Context, ego: str | None) -> list[Member]:

@@ -94,10 +94,10 @@ class Opening:
         fields = self._destination(own, at)
         # Told where to go and no more, a driver chooses its own speed.
         is_free = any(self._sources[id(command)].tag == "AcquirePositionAction" for command in own)
-        return member.node.build(
-            Ego, name=name, start=start, length_m=member.length_m, width_m=member.width_m,
-            set_speed_mps=None if is_free else abs(wanted_mps) or None, **fields,
-        ), entity  # fmt: skip
+        fields |= {"set_speed_mps": None if is_free else abs(wanted_mps) or None}
+        fields |= self._context.own("", "set_speed_mps", "must_arrive")
+        sizes = {"length_m": member.length_m, "width_m": member.width_m}
+        return member.node.build(Ego, name=name, start=start, **sizes, **fields), entity
 
     def _start_speed(self, command: model.SetSpeed, depth: int) -> float:
         others = [one for one in self.commands if isinstance(one, model.SetSpeed) and one.who == command.other]

@@ -95,7 +95,7 @@ def _map_path(context: Context, given: str | Path | None) -> Path:
     logic = context.root.find("RoadNetwork/LogicFile")
     if not given and not logic:
         raise context.root.error("it names no map in RoadNetwork; give one with --map")
-    path = Path(given) if given or not logic else beside(context.root.path, logic.text("filepath"))
+    path = Path(given) if given or not logic else beside(context.root.path, _map_name(context, logic))
     if path not in context.files.found:
         # CARLA's files give only a town's name, and esmini's rely on its search of a folder beside their own.
         named = [path.parent / f"{path.name}.xodr", context.root.path.parent / ".." / "xodr" / path.name]
@@ -104,6 +104,10 @@ def _map_path(context: Context, given: str | Path | None) -> Path:
             raise logic.error(f"there is no map {path}; give one with --map")
         context.files.found[path] = map_file(path if given or not found else found)
     return context.files.found[path]
+
+
+def _map_name(context: Context, logic: Node) -> str:
+    return str(context.own("", "map").get("map") or logic.text("filepath"))
 
 
 def _exists(path: Path) -> bool:
@@ -119,7 +123,7 @@ def _scenario(context: Context, positions: Positions, ego_name: str | None, para
     for one in declared.children() if declared else ():
         context.variables[one.text("name")] = one.typed(one.value("value"), one.text("variableType"), "value")
     members, actions = read_entities(context, ego_name), Actions(context, positions)
-    plan = {name: root.values[f"leade_{name}"] for name in ("offset_s", "green_s") if f"leade_{name}" in root.values}
+    plan = context.own("signal_", "offset_s", "green_s")
     if (controller := root.find("RoadNetwork/TrafficSignals/TrafficSignalController")) and not plan:
         context.problems[str(controller.unsupported("a signal plan other than our own"))] = None
 
@@ -139,7 +143,7 @@ def _scenario(context: Context, positions: Positions, ego_name: str | None, para
     environment = Environment().model_dump()
     for weather in actions.weathers[:at_start]:
         environment |= weather.model_dump(exclude={"do"}, exclude_none=True)
-    environment["rain"] = root.values.get("leade_rain", environment["rain"])
+    environment |= context.own("", "rain")
     if later := actions.weathers[at_start:]:
         context.note(storyboard, "the weather changes, so the run is stored and judged with the worst of it")
         commands.insert(0, storyboard.build(Weather, do="weather", **environment))
@@ -164,5 +168,5 @@ def _participant(member: Member, entity: Entity) -> Participant:
     start = member.node.build(Waypoint, t_s=0.0, position=(x, y), heading_rad=heading)
     return member.node.build(
         Participant, name=entity.name, type=member.type, length_m=member.length_m, width_m=member.width_m,
-        waypoints=[start],
+        drabness=member.drabness, waypoints=[start],
     )  # fmt: skip

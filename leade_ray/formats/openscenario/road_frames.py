@@ -12,6 +12,8 @@ from leade_ray.formats.openscenario.files import Xml
 from leade_ray.roads.opendrive.elements import Cubics, number
 from leade_ray.roads.opendrive.road import Road
 
+EDGES = ("width", "border")
+
 
 class RoadFrame:
     """Raises BrokenElement for a road that cannot be used."""
@@ -22,7 +24,7 @@ class RoadFrame:
         records = sorted(xml.iterfind("lanes/laneSection"), key=lambda record: number(record, "s", 0.0))
         self._lanes = [
             {
-                int(number(lane, "id")): [Cubics(lane.iterchildren(tag), "sOffset", start) for tag in ("width", "border")]
+                int(number(lane, "id")): [Cubics(lane.iterchildren(tag), "sOffset", start) for tag in EDGES]
                 for lane in record.iterfind("*/lane") if number(lane, "id")
             }
             for record, start in zip(records, (section.start_m for section in self.sections), strict=True)

@@ -183,6 +183,7 @@ class Weather(Part):
     rain: Share | None = None
     fog: Share | None = None
     snow: Share | None = None
+    gloom: Share | None = None
     hour: float | None = Field(None, ge=0, le=24)
 
 
