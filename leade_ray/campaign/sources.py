@@ -8,6 +8,7 @@ from leade_ray.errors import InputError
 from leade_ray.formats.library.files import NotAScenario, labelled_files
 from leade_ray.formats.library.maps import Maps
 from leade_ray.formats.library.reading import Choices, read_family
+from leade_ray.reconstruction.family import report_families
 from leade_ray.scenario.family import Family
 
 
@@ -46,4 +47,9 @@ def gather(settings: CampaignSettings) -> Sources:
             sources.passed_over[label] = str(what)
         except InputError as error:
             sources.unread[label] = str(error)
+    if settings.reports:
+        families, left_out = report_families(settings.reports, *sources.maps.load(settings.map), settings.vehicle)
+        sources.unread |= left_out
+        for family in families:
+            sources.add(family)
     return sources

@@ -44,7 +44,7 @@ def generate(
     else:
         from leade_ray.scenario.generator import Generator as Maker  # type: ignore[assignment]
 
-    _require_empty(out)
+    require_empty(out)
     requirements = load_requirements(files or [LIBRARY], accept_unread)
     terrain, labels = Terrain(load_map(map_path or TOWN)), [one.label for one in requirements]
     maker = Maker(terrain, requirements, Vehicle())
@@ -68,7 +68,7 @@ def generate(
         print(f"{len(left_out)} more would have one with --count {len(maker.hosted)}.", file=sys.stderr)
 
 
-def _require_empty(out: Path) -> None:
+def require_empty(out: Path) -> None:
     try:
         if out.exists() and any(out.iterdir()):
             raise InputError(f"{out}: is not empty, and scenarios are never overwritten or mixed; name a new folder")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from leade_ray.cli.model_options import Endpoint, ModelName, model_of
 from leade_ray.cli.output import AsJson, print_json
 
 _RANGES = {"speed_mps": "speed {} m/s", "gap_m": "gap {} m", "decel_mps2": "braking {} m/s2", "start_s": "from {} s"}
@@ -12,12 +13,15 @@ _RANGES = {"speed_mps": "speed {} m/s", "gap_m": "gap {} m", "decel_mps2": "brak
 
 def requirements(
     files: Annotated[list[Path] | None, typer.Argument(help="Files or folders. Default: the shipped library.")] = None,
+    llm: Endpoint = None,
+    llm_model: ModelName = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the abstract scenarios read from requirement files, and any words that were not understood."""
+    from leade_ray.formats.requirement_by_model import sentence_reader
     from leade_ray.formats.requirements import HOW_TO_ACCEPT, LIBRARY, canonical_form, read_requirements
 
-    readings = read_requirements(files or [LIBRARY])
+    readings = read_requirements(files or [LIBRARY], sentence_reader(model_of(llm, llm_model)))
     forms = [canonical_form(reading.requirement) for reading in readings]
     if as_json:
         print_json([form | ({"unread": r.unread} if r.unread else {}) for form, r in zip(forms, readings, strict=True)])

@@ -1,6 +1,7 @@
 """Finds the requirements in a text or Markdown file: one to a line, a list item or a paragraph."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -14,6 +15,8 @@ from leade_ray.formats.requirement_entry import Reading, read_entry
 from leade_ray.formats.requirement_tables import read_table
 from leade_ray.formats.requirement_values import MAX_TEXT_CHARACTERS, Remarks
 from leade_ray.formats.text import read_text
+
+EntryReader = Callable[[dict[str, str], str, Remarks], Reading]
 
 _MARKER = re.compile(r"(?:[-*+•·>]\s+(?:\[[ xX]\]\s+)?|[(（]?\d{1,4}(?:[.)]\s+|[.)](?=[^\d\s])|[、）．]\s*|\t))")
 _CODE = r"(?!npc|NPC)[A-Za-z]{1,12}(?:[-_.][A-Za-z]{1,12}){0,3}[-_.]?\d{1,6}(?:[-_.]\d{1,6}){0,3}[a-z]?"
@@ -38,7 +41,7 @@ class _Passage:
     note: str = ""
 
 
-def read_prose(path: Path, notes: list[str]) -> list[Reading]:
+def read_prose(path: Path, notes: list[str], read: EntryReader = read_entry) -> list[Reading]:
     text = _HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), read_text(path))
     lines = list(enumerate(text.split("\n"), 1))
     blocks = [(kind, list(block)) for kind, block in groupby(lines, lambda line: _kind(line[1])) if kind]
@@ -73,9 +76,7 @@ def read_prose(path: Path, notes: list[str]) -> list[Reading]:
         elif item.text:
             accepted = "true" if _ACCEPT.search(item.text) else ""
             entry = {"id": item.id, "name": item.name, "text": _ACCEPT.sub("", item.text), "accept_unread": accepted}
-            readings.append(
-                read_entry(entry, f"{path}: line {item.line}", Remarks(notes=[item.note] if item.note else []))
-            )
+            readings.append(read(entry, f"{path}: line {item.line}", Remarks(notes=[item.note] if item.note else [])))
     if notes and not readings:
         raise InputError(f"{path}: {notes[0].replace(' is left out', '')}; write, say, 'A car ahead brakes hard'")
     return readings

@@ -9,7 +9,7 @@ from typing import Any
 from leade_ray.errors import InputError
 from leade_ray.formats.requirement_entry import Reading, read_entry
 from leade_ray.formats.requirement_keys import recognise
-from leade_ray.formats.requirement_prose import read_prose
+from leade_ray.formats.requirement_prose import EntryReader, read_prose
 from leade_ray.formats.requirement_tables import read_csv, read_workbook
 from leade_ray.formats.text import parse_json, parse_yaml, read_bytes, read_text
 from leade_ray.scenario.requirement import Requirement
@@ -34,11 +34,11 @@ def load_requirements(paths: Paths, accept_unread: bool = False) -> list[Require
     return [reading.requirement for reading in readings]
 
 
-def read_requirements(paths: Paths) -> list[Reading]:
+def read_requirements(paths: Paths, read_sentence: EntryReader = read_entry) -> list[Reading]:
     """Each requirement with its place, unread words and notes. Labels are unique."""
     named = [paths] if isinstance(paths, str | Path) else paths
     files = {file.resolve(): file for path in named for file in _files(Path(path))}
-    return _with_unique_labels([reading for file in files.values() for reading in _read_file(file)])
+    return _with_unique_labels([reading for file in files.values() for reading in _read_file(file, read_sentence)])
 
 
 def canonical_form(requirement: Requirement) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _read_file(path: Path) -> list[Reading]:
+def _read_file(path: Path, read_sentence: EntryReader) -> list[Reading]:
     suffix = path.suffix.lower()
     notes: list[str] = []
     if suffix in _WORKBOOKS:
@@ -91,7 +91,7 @@ def _read_file(path: Path) -> list[Reading]:
     elif suffix in (".csv", ".tsv"):
         readings = read_csv(path)
     elif suffix in (".txt", ".md"):
-        readings = read_prose(path, notes)
+        readings = read_prose(path, notes, read_sentence)
     elif suffix in SUFFIXES:
         text, source = read_text(path), str(path)
         documents = parse_json(text, source) if "json" in suffix else parse_yaml(text, source, verbatim=True)

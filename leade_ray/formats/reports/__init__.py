@@ -1,0 +1,1 @@
+"""Crash narratives in, validated crash records out."""

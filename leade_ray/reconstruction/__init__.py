@@ -1,0 +1,1 @@
+"""Crash records in, scenarios that reproduce them out."""

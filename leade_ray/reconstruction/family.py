@@ -1,0 +1,82 @@
+"""A crash report as families of scenarios for a campaign: one for each party whose place the driver can take."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from leade_ray.arrays import Floats
+from leade_ray.formats.reports.files import read_reports
+from leade_ray.reconstruction.reconstruct import Reconstruction, Reconstructor
+from leade_ray.reconstruction.scenes import Twist, trial_of
+from leade_ray.reconstruction.staging import Staging
+from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.concrete import Scenario
+from leade_ray.scenario.family import Dimension, Family, digest_of
+from leade_ray.scenario.vehicle import Vehicle
+
+SITES = 8
+# How far the search may depart from the reconstruction, either way.
+EGO_PACE, SEVERITY, SIGNAL_SHIFT_S, DELAY_S, PACE = 0.6, 0.5, 6.0, 2.5, 0.35
+
+
+class ReportFamily(Family):
+    """Its seeds are the reconstructions themselves, one at each site."""
+
+    def __init__(
+        self,
+        label: str,
+        reconstructor: Reconstructor,
+        found: Reconstruction,
+        stagings: list[Staging],
+        role: str,
+        map_path: Path,
+    ) -> None:
+        self.label, self.map_path, self.terrain = label, map_path, reconstructor.ground.terrain
+        self._ground, self._record, self._stagings, self._role = reconstructor.ground, found.record, stagings, role
+        others = sorted(party.id for party in found.record.parties if party.id != role)
+        names = [
+            "ego_pace",
+            "severity",
+            "signal_shift_s",
+            *(f"{one}_{what}" for one in others for what in ("delay_s", "pace")),
+        ]
+        self.dimensions = [Dimension("site", categorical=True, levels=len(stagings)), *map(Dimension, names)]
+        self.seeds = np.full((len(stagings), len(self.dimensions)), 0.5)
+        self.seeds[:, 0] = (np.arange(len(stagings)) + 0.5) / len(stagings)
+        self.notes = found.repairs
+        self.digest = digest_of(*(self.scenario(seed).model_dump_json() for seed in self.seeds))
+
+    def scenario(self, genome: Floats) -> Scenario:
+        staging, swings = self._stagings[self.dimensions[0].level(genome[0])], 2 * np.asarray(genome[1:]) - 1
+        reach = [EGO_PACE, SEVERITY, SIGNAL_SHIFT_S, *[DELAY_S, PACE] * (len(swings) // 2 - 1)]
+        middle = [1.0, SEVERITY, 0.0, *[0.0, 1.0] * (len(swings) // 2 - 1)]
+        values = (middle + swings * reach).round(3).tolist()
+        twist = Twist(values[0], values[1], values[2], tuple(values[3::2]), tuple(values[4::2]))
+        parameters = dict(zip((one.name for one in self.dimensions), [staging.site.name, *values], strict=True))
+        return trial_of(self._ground, self._record, staging, self._role, twist).model_copy(
+            update={"parameters": parameters}
+        )
+
+
+def report_families(
+    paths: Iterable[Path], map_path: Path, terrain: Terrain, vehicle: Vehicle
+) -> tuple[list[Family], dict[str, str]]:
+    """The families, and why each other report has none."""
+    reports, reconstructor = read_reports(paths), Reconstructor(terrain, vehicle)
+    families: list[Family] = []
+    left_out = {}
+    for report in reports:
+        if report.record is None:
+            left_out[report.name] = str(report.error)
+            continue
+        found = reconstructor.reconstruct(report.record, SITES)
+        by_role: dict[str, list[Staging]] = {}
+        for staging in found.stagings:
+            for role in reconstructor.trials(found, staging):
+                by_role.setdefault(role, []).append(staging)
+        for role, stagings in sorted(by_role.items()):
+            families.append(ReportFamily(f"{report.name} as {role}", reconstructor, found, stagings, role, map_path))
+        if not by_role:
+            left_out[report.name] = f"{report.file}: {found.failure or 'the driver can take the place of no party'}"
+    return families, left_out
