@@ -14,6 +14,7 @@ _HOMES = {
     "Trajectory": "leade_ray.drivers.api",
     "Violation": "leade_ray.verdict.view",
     "blame_module": "leade_ray.analysis.blame",
+    "export": "leade_ray.analysis.export",
     "findings": "leade_ray.analysis.findings",
     "judge": "leade_ray.analysis.rejudge",
     "load_map": "leade_ray.roads.load",

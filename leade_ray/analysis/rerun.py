@@ -28,6 +28,7 @@ from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.storage.manifest import MANIFEST, digest, new_manifest
 from leade_ray.storage.recall import recall_scenarios
 from leade_ray.storage.shards import COMMIT_TABLE
+from leade_ray.storage.store import Store
 from leade_ray.storage.tables import Recorder
 from leade_ray.verdict.custom import ASSERTION, OracleLike, Oracles
 from leade_ray.verdict.types import VIOLATIONS
@@ -187,16 +188,24 @@ class Rerunner:
 
     def save(self, scenario: Scenario, path: Path, comment: str) -> None:
         """Any map but our own town is copied beside the file, which then outlives the store."""
-        name, map_path = Path(self.store.manifest["map"]), None
-        data = self.store.folder.read(str(name)) or b""
-        if data != TOWN.read_bytes():
-            stem = re.sub(r"[^\w-]", "_", self.terrain.network.name)[:100]
-            map_path = path.parent / f"{stem}-{digest(data)[:8]}{name.suffix}"
-            write_whole(map_path, data)
-        if self.vehicle != Vehicle.model_validate({}):
-            comment += f"\nIt needs the campaign's vehicle: {self.vehicle.model_dump_json(exclude_defaults=True)}"
-        legal = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in comment)  # for YAML
-        write_scenario(scenario, path, map_path, legal)
+        is_town = self.store.folder.read(self.store.manifest["map"]) == TOWN.read_bytes()
+        map_path = None if is_town else copy_map(self.store, path.parent)
+        write_scenario(scenario, path, map_path, captioned(comment, self.vehicle))
+
+
+def copy_map(store: Store, folder: Path) -> Path:
+    name = Path(store.manifest["map"])
+    data, stem = store.folder.read(str(name)) or b"", re.sub(r"[^\w-]", "_", store.network.name)[:100]
+    path = folder / f"{stem}-{digest(data)[:8]}{name.suffix}"
+    write_whole(path, data)
+    return path
+
+
+def captioned(comment: str, vehicle: Vehicle) -> str:
+    """With the vehicle if it matters, and nothing that YAML or XML would refuse."""
+    if vehicle != Vehicle.model_validate({}):
+        comment += f"\nIt needs the campaign's vehicle: {vehicle.model_dump_json(exclude_defaults=True)}"
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in comment)
 
 
 def scenario_path(out: str | os.PathLike[str]) -> Path:

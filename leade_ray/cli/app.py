@@ -7,6 +7,7 @@ import typer
 from leade_ray.cli import (
     compare,
     doctor,
+    export,
     findings,
     generate,
     init,
@@ -48,6 +49,7 @@ for command in (
     minimise.minimise,
     regress.regress,
     judge.judge,
+    export.export,
     query.query,
     compare.compare,
     doctor.doctor,
