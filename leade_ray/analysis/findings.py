@@ -42,7 +42,10 @@ def sentence_of(violation_type: str) -> str:
 def campaign_store(store: StoreLike) -> Store:
     opened = store if isinstance(store, Store) else open_store(store)
     if COMMIT_TABLE not in opened.tables:
-        raise InputError(f"{opened.folder}: the store holds no scenarios, only {', '.join(opened.tables)}")
+        raise InputError(
+            f"{opened.folder}: the store holds no scenarios, only {', '.join(opened.tables)}; "
+            "leade status, report and query can read it"
+        )
     return opened
 
 

@@ -24,9 +24,15 @@ def report(
     """Write one offline HTML file with the summary, the requirement matrix and an animation of each finding type."""
     from leade_ray.analysis.report.build import write_report
     from leade_ray.campaign.progress import counted
+    from leade_ray.perception.report.build import write_perception_report
+    from leade_ray.perception.summary import is_perception
     from leade_ray.storage.store import open_store
 
-    written = write_report(open_store(store), out, csv=csv, blame=blame)
+    opened = open_store(store)
+    if is_perception(opened):
+        page = write_perception_report(opened, out, csv)
+        return print_json(page) if as_json else print(f"Wrote {page['out']} ({page['bytes'] / 1e6:.1f} MB)")
+    written = write_report(opened, out, csv=csv, blame=blame)
     if as_json:
         return print_json(asdict(written))
     animated = "" if written.animated == written.types else f", {written.animated:,} of them animated"

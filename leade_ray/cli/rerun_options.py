@@ -1,7 +1,7 @@
 """The options of the commands that run stored scenarios again."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -28,12 +28,17 @@ CampaignOption = Annotated[
 
 
 def setup(driver: str | None, options: list[str] | None, oracles: list[str] | None, campaign: Path | None) -> "Setup":
+    parsed = parsed_options(options, "--driver-option")
+    return {"driver": driver, "driver_options": parsed, "oracles": oracles, "campaign": campaign}
+
+
+def parsed_options(options: list[str] | None, flag: str) -> dict[str, Any]:
     from leade_ray.formats.text import parse_yaml
 
     parsed = {}
     for option in options or ():
         key, equals, value = option.partition("=")
         if not equals or not key.strip():
-            raise InputError(f"--driver-option: expected KEY=VALUE, not {option!r:.60}")
-        parsed[key.strip()] = next(iter(parse_yaml(value, f"--driver-option {key}")), "")
-    return {"driver": driver, "driver_options": parsed, "oracles": oracles, "campaign": campaign}
+            raise InputError(f"{flag}: expected KEY=VALUE, not {option!r:.60}")
+        parsed[key.strip()] = next(iter(parse_yaml(value, f"{flag} {key}")), "")
+    return parsed

@@ -12,9 +12,14 @@ def status(store: Annotated[str, typer.Argument(help="A folder or URI.")], as_js
     """Show how far a campaign has come, from any machine that can read its store."""
     from leade_ray.campaign.progress import one_line
     from leade_ray.campaign.status import status_of
+    from leade_ray.perception import summary
     from leade_ray.storage.store import open_store
 
-    progress = status_of(open_store(store))
+    opened = open_store(store)
+    if summary.is_perception(opened):
+        trials = summary.progress_of(opened)
+        return print_json(trials) if as_json else print(summary.one_line(trials))
+    progress = status_of(opened)
     if as_json:
         return print_json(asdict(progress))
     print(f"{progress.state.capitalize()}: {one_line(progress)}")

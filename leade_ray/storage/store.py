@@ -19,7 +19,7 @@ from leade_ray.errors import InputError
 from leade_ray.settings import suggest
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.manifest import MANIFEST, read_manifest
-from leade_ray.storage.shards import COMMIT_TABLE, EMPTY, Shard, commit_table, shards_in
+from leade_ray.storage.shards import COMMIT_TABLE, EMPTY, TRIALS, Shard, commit_table, shards_in
 
 if TYPE_CHECKING:
     from leade_ray.roads.model import RoadNetwork
@@ -102,12 +102,13 @@ class Store:
         return self._read(self.files(name), columns, filter)
 
     def rows(self, table: str, scenario_ids: Iterable[int], columns: Sequence[str] | None = None) -> pa.Table:
-        """These scenarios' rows, in order of id. Opens only the files that can hold them."""
+        """These scenarios' or trials' rows, in order of id. Opens only the files that can hold them."""
         ids = sorted({int(scenario_id) for scenario_id in scenario_ids if 0 <= scenario_id < 2**63})
         holders = [s for s in self._shards(table) if bisect_left(ids, s.first_id) < bisect_left(ids, s.last_id + 1)]
-        wanted = pc.field("scenario_id").isin(pa.array(ids, pa.int64()))
-        read = None if columns is None else list({"scenario_id", *columns})
-        rows = self._read(self._paths(table, holders), read, wanted).sort_by("scenario_id")
+        key = "trial_id" if TRIALS in self.tables else "scenario_id"
+        wanted = pc.field(key).isin(pa.array(ids, pa.int64()))
+        read = None if columns is None else list({key, *columns})
+        rows = self._read(self._paths(table, holders), read, wanted).sort_by(key)
         return rows if columns is None else rows.select(list(columns))
 
     def trace(self, scenario_id: int) -> pa.Table:

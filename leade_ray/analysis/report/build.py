@@ -3,27 +3,24 @@
 import base64
 import hashlib
 import json
-import re
 import shlex
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from leade_ray.analysis.blame import PLANNING, blame_modules
 from leade_ray.analysis.coverage import RESULTS, coverage, save_coverage
 from leade_ray.analysis.findings import Finding, StoreLike, campaign_store, findings
 from leade_ray.analysis.report.clips import packed_clips
-from leade_ray.analysis.report.packing import clipped, fitted, pack, tail
+from leade_ray.analysis.report.look import PAGE, page_path, templates_in
+from leade_ray.analysis.report.packing import clipped, fitted, pack
 from leade_ray.analysis.report.roads import packed_roads, side_by_side
 from leade_ray.analysis.report.summary import Snapshot, spots_of, summary_of
 from leade_ray.analysis.rerun import BUILT_IN_DRIVERS
 from leade_ray.arrays import Floats
-from leade_ray.campaign.progress import counted
-from leade_ray.errors import InputError
 from leade_ray.formats.text import write_whole
 from leade_ray.kernel_cache import is_cached
 from leade_ray.rigs.compiled import CompiledRig
@@ -33,7 +30,6 @@ from leade_ray.storage.store import Store
 MAX_BYTES = 9_900_000
 MAX_TEXT_BYTES, MAX_OVERVIEW_BYTES = 2_000_000, 1_500_000
 ALL_NOTES_BYTES, NOTE_BYTES = 3_000_000, (4_000, 300_000)  # shared among the types; the least and most for each
-PAGE = Path(__file__).with_name("page")
 SCRIPTS = ("data.js", "view.js", "chart.js", "scene.js", "player.js", "overview.js", "main.js")
 
 
@@ -53,9 +49,7 @@ def write_report(
     """`csv` is a file for the requirement matrix. Left out, `blame` is on unless it would have to compile first."""
     opened = campaign_store(store)
     store = Snapshot(opened.folder, opened.manifest)
-    out = Path(out or re.sub(r"[^\w.-]", "_", Path(store.folder.root).resolve().name) + "-report.html")
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{out}: expected a name ending in .html")
+    out = page_path(store.folder, out)
     matrix, found, summary = coverage(store), findings(store), summary_of(store)
     if csv:
         save_coverage(matrix, Path(csv))
@@ -96,16 +90,10 @@ def _modules_to_blame(store: Store, found: list[Finding], blame: bool | None) ->
 
 def _text(store: Store, **shown: Any) -> str:
     """The page without its data. The policy lets it run its own script and load nothing."""
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(PAGE), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True,
-        lstrip_blocks=True,
-    )  # fmt: skip
-    templates.filters |= {"clipped": clipped, "tail": tail, "counted": counted, "figure": "{:,}".format}
     script = "\n".join((PAGE / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    return templates.get_template("report.html").render(
+    return templates_in(PAGE).get_template("report.html").render(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        style=(PAGE / "report.css").read_text(encoding="utf-8"),
         manifest=store.manifest,
         driver=_driver(store),
         map_name=_maps_in_words(store),

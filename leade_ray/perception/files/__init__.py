@@ -1,0 +1,1 @@
+"""Point clouds and labels as data sets store them."""

@@ -1,0 +1,1 @@
+"""Labelled point clouds from the traces in a store."""
