@@ -40,6 +40,7 @@ class Terrain:
         points = _points(roads, lanes)
         successors = np.array([self.lane_index[to] for lane in roads for to in lane.successors], np.int32)
         _link_points(points, lanes, successors)
+        _round_kinks(points)
         _mark_crosswalks(points, network)
         movements, conflicts = self._movements(lanes, points)
         _straighten_roundabouts(network, movements, points[lanes["first_point"][movements["first_lane"]]])
@@ -158,6 +159,20 @@ def _link_points(points: Rows, lanes: Rows, successors: Ints) -> None:
     points.onward[last[sources[order]]] = first[successors[order]]
     order = np.argsort(-bend[sources], kind="stable")
     points.backward[first[successors[order]]] = last[sources[order]]
+
+
+def _round_kinks(points: Rows) -> None:
+    """Spreads the turn at a corner of a coarse centre line over a few metres, as a vehicle would take it."""
+    own = np.arange(len(points))
+    ahead, behind = (np.where(link == NOWHERE, own, link) for link in (points.onward, points.backward))
+    way = points.cos + 1j * points.sin
+    near = np.abs(np.angle(way * way[behind].conj())) > np.maximum(0.05, 1.8 * np.abs(points.curvature))
+    for _ in range(4):
+        near = near | near[ahead] | near[behind]
+        way = np.where(near, way[behind] + 2 * way + way[ahead], way)
+        way = np.exp(1j * np.angle(way))
+    points.heading_rad[near], points.cos[near], points.sin[near] = np.angle(way[near]), way.real[near], way.imag[near]
+    points.curvature[near] = np.angle(way[ahead] * way[behind].conj())[near] / 2
 
 
 def _straighten_roundabouts(network: RoadNetwork, movements: Rows, starts: Rows) -> None:

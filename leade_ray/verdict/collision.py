@@ -31,7 +31,7 @@ from leade_ray.verdict.reasons import (
     OTHER_STRAYED,
     OTHER_TOOK_WAY,
 )
-from leade_ray.verdict.rules import is_speeding, limit_at_mps
+from leade_ray.verdict.rules import has_something_to_pass, is_speeding, limit_at_mps
 from leade_ray.verdict.types import FRONT_HIT, ON_WRONG_SIDE, REAR_HIT, SAME_WAY, STANDING, WALKING_ACROSS
 
 SETTLED_S = 3.0  # after this long behind someone, the gap is the follower's choice
@@ -64,7 +64,9 @@ def blame(
 
     if at_junction == EGO_RAN_RED or at_junction == EGO_RAN_STOP or (at_junction == EGO_TOOK_WAY and not ego_stood):
         return at_junction, 0.0, 0.0
-    strayed = ego.fixes[step].wrong_side or off_road_m(atlas, own_box.x_m, own_box.y_m) > 0
+    # Whoever borrows the oncoming lane to pass must keep clear of traffic, but owes a pedestrian no more than usual.
+    borrowed = not is_vehicle and has_something_to_pass(run, step)
+    strayed = (ego.fixes[step].wrong_side and not borrowed) or off_road_m(atlas, own_box.x_m, own_box.y_m) > 0
     if strayed and doing != ON_WRONG_SIDE and not ego_stood and side != REAR_HIT:
         return EGO_STRAYED, 0.0, 0.0
     if ego_swerved and is_vehicle and not they_swerved and doing != STANDING and doing != ON_WRONG_SIDE:  # noqa: SIM102

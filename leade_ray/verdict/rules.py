@@ -73,7 +73,7 @@ def watch_driving(atlas: Atlas, run: Run, course: Course, careful: Careful, time
         if not fix.wrong_side:
             astray = 0
         elif astray < SUSTAINED_STEPS and speed > 0.5:
-            passing = _has_something_to_pass(run, step) or _has_something_to_pass(run, max(0, step - 50))
+            passing = has_something_to_pass(run, step) or has_something_to_pass(run, max(0, step - 50))
             astray = 0 if passing else astray + 1
             if astray == SUSTAINED_STEPS:
                 _note_straying(run, timeline, step, WRONG_WAY, KEPT_WRONG_SIDE)
@@ -104,7 +104,7 @@ def _bends_tighter(atlas: Atlas, course: Course, step: int, radius_m: float) -> 
 
 
 @inner
-def _has_something_to_pass(run: Run, step: int) -> bool:
+def has_something_to_pass(run: Run, step: int) -> bool:
     x, y, heading = run.motion.x_m, run.motion.y_m, run.motion.heading_rad
     for other in range(1, len(run.actors)):
         row, own_mps = other * run.steps + step, speed_at(run, 0, step)

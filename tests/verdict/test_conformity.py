@@ -110,7 +110,8 @@ ON_A_STRAIGHT = {
 # A track may do more than is asked of it.
 ALSO_FITS = {
     ("car front follow_lane", "car front brake"), ("car front follow_lane", "car front stop"),
-    ("car right_front cut_in", "car right_front cut_in brake"), ("car right_front cut_in", "car right_front brake cut_in"),
+    ("car right_front cut_in", "car right_front cut_in brake"),
+    ("car right_front cut_in", "car right_front brake cut_in"),
 }  # fmt: skip
 
 

@@ -3,10 +3,11 @@
 import math
 
 from leade_ray.arrays import Row
-from leade_ray.compiled import inlined
+from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import clamp
-from leade_ray.roads.path import Path, knot_before
+from leade_ray.roads.path import Path, knot_before, pose_along
 from leade_ray.scenario.batch import PEDESTRIAN
+from leade_ray.scenario.boxes import Box, separation_m
 from leade_ray.sim.driving import idm_accel
 
 HEADWAY_S = 1.4
@@ -56,6 +57,31 @@ def accel_for(
     if past_goal_m > -0.7 and track.speed_mps < 1.0:
         standoff_m = clamp(past_goal_m, 1.0, standoff_m)
     return _follow(speed, gap_m - max(closing, 0.0) * delay_s, standoff_m, forecast.along_mps, track, hardest_mps2)
+
+
+@inner
+def would_sideswipe(path: Path, ego: Row, s_m: float, track: Row) -> bool:
+    """While moving sideways: whether driving on meets someone that hanging back does not."""
+    if (track.x_m - ego.x_m) ** 2 + (track.y_m - ego.y_m) ** 2 > 16.0**2 or not track.present:
+        return False
+    meets = False
+    for t_s in (0.5, 1.0, 1.5):
+        moved_m = track.speed_mps * t_s
+        other = Box(
+            track.x_m + moved_m * track.cos, track.y_m + moved_m * track.sin, track.cos, track.sin,
+            track.half_length_m, track.half_width_m,
+        )  # fmt: skip
+        stopped_m = min(ego.speed_mps * t_s, ego.speed_mps * (0.3 + ego.speed_mps / 8.0))
+        if separation_m(_swept_to(path, ego, s_m + stopped_m), other) < 0 and track.speed_mps > ego.speed_mps / 2:
+            return False
+        meets |= separation_m(_swept_to(path, ego, s_m + max(ego.speed_mps, 1.0) * t_s), other) < 0.15
+    return meets
+
+
+@inlined
+def _swept_to(path: Path, ego: Row, s_m: float) -> Box:
+    x_m, y_m, _, cos, sin = pose_along(path, path.plan.cursor, s_m)
+    return Box(x_m, y_m, cos, sin, ego.half_length_m, ego.half_width_m)
 
 
 @inlined

@@ -7,7 +7,7 @@ from leade_ray.arrays import Rows, record, rows
 from leade_ray.compiled import inlined, inner
 from leade_ray.drivers.reference.manoeuvres import change_for_route, is_blockage, pass_blockage
 from leade_ray.drivers.reference.prediction import FORECAST, forecast_motion, guess_claims, read_intent
-from leade_ray.drivers.reference.speed import accel_for, clearance_m
+from leade_ray.drivers.reference.speed import accel_for, clearance_m, would_sideswipe
 from leade_ray.drivers.steering import steer_along
 from leade_ray.roads.atlas import NOWHERE, Atlas, change_room_m, clamp
 from leade_ray.roads.path import TAIL_M, Path, Paths, extend, gate_start_m, lay_to_goal, new_paths, path_of, set_style
@@ -90,6 +90,8 @@ def drive(atlas: Atlas, world: World, cast: Cast, chassis: Chassis, stack: Stack
     accel = cruise_accel(path, speed, status.top_speed_mps, SPEED_RESPONSE_S + delay_s)
     obstacle = NOWHERE
     for index in range(1, count):
+        if mind.s_m < path.plan.settled_m and would_sideswipe(path, ego, mind.s_m, tracks[index]):
+            accel = min(accel, -min(4.0, status.hardest_mps2))
         if forecasts[index].matters:
             allowed = accel_for(path, ego, mind.s_m, tracks[index], forecasts[index], delay_s, status.hardest_mps2)
             accel = min(accel, allowed)
