@@ -1,9 +1,10 @@
 """The job of a rig actor in a campaign of families: it makes the scenarios too, on whichever maps they use."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from leade_ray.arrays import rows
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.rigs.base import Rig, RigSpec, idle_scenario
 from leade_ray.roads.terrain import Terrain
-from leade_ray.scenario.batch import ScenarioBatch
+from leade_ray.scenario.batch import Annex, ScenarioBatch
 from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.family import Family
 from leade_ray.scenario.trace import Status, Traces
@@ -64,12 +65,15 @@ class Bench:
         parts = []
         for draft in drafts.items:
             family = self._families[draft.requirement]
-            terrain, vehicle = family.terrain, self._spec.vehicle
+            terrain, vehicle, scenario = family.terrain, self._spec.vehicle, None
             try:
-                batch = to_batch(terrain, [family.scenario(draft.genome)], vehicle, [family.label])
+                scenario = family.scenario(draft.genome)
+                batch = to_batch(terrain, [scenario], vehicle, [family.label])
                 made[terrain].append(_numbered(batch, draft))
             except InputError as error:
                 blank = _numbered(idle_scenario(terrain, vehicle), draft)
+                if scenario and scenario.parameters:
+                    blank = replace(blank, annexes=(Annex(parameters=json.dumps(scenario.parameters)),))
                 parts.append(self._record(terrain, Traces.failed(blank, Status.SIMULATOR_ERROR, str(error))))
         parts += [self._record(terrain, simulate(terrain, ScenarioBatch.concat(its))) for terrain, its in made.items()]
         if len(parts) == 1:

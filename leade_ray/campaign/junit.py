@@ -1,5 +1,6 @@
 """A campaign as JUnit: one case for each scenario file, report or requirement."""
 
+from collections import defaultdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -20,31 +21,33 @@ _TALLIES = f"""
               status || ': ' || error, violation_type || ', fault: ' || fault || '. ' || reason,
               if(passed, 'no violation', 'below the criteria'))) AS words
           FROM scenarios)
-    GROUP BY requirement
+    GROUP BY requirement ORDER BY requirement
 """
 
 
 def write_junit(store: Store, path: Path) -> None:
     """What could not be read, or gave no verdict, is an error: it must not pass for a success."""
-    tallies = {row["requirement"]: row for row in store.query(_TALLIES).to_pylist()}
-    is_library, unhosted = "families" in store.manifest, store.manifest["unhosted"]
-    cases = []
-    for label in sorted(requirement.label for requirement in store.requirements):
-        group = ".".join(PurePosixPath(label).parent.parts) or "scenarios" if is_library else "requirements"
-        if label in tallies:
-            cases.append(JunitCase(group, label, *_result(tallies[label])))
-        elif label in unhosted:
-            cases.append(JunitCase(group, label, Problem("error", "unsupported", unhosted[label]), ""))
+    files = {family["label"]: family["file"] for family in store.manifest.get("families", ())}
+    tallies, unhosted, cases = defaultdict(list), store.manifest["unhosted"], []
+    for row in store.query(_TALLIES).to_pylist():
+        tallies[files.get(row["requirement"], row["requirement"])].append(row)
+    for name in sorted({files.get(one.label, one.label) for one in store.requirements}):
+        group = ".".join(PurePosixPath(name).parent.parts) or "scenarios" if files else "requirements"
+        if name in tallies:
+            cases.append(JunitCase(group, name, *_result(tallies[name])))
+        elif name in unhosted:
+            problem = Problem("error", "unsupported", unhosted[name].partition("\n")[0], unhosted[name])
+            cases.append(JunitCase(group, name, problem, ""))
         else:
-            cases.append(JunitCase(group, label, Problem("skipped", "not run", "the campaign ended before it"), ""))
+            cases.append(JunitCase(group, name, Problem("skipped", "not run", "the campaign ended before it"), ""))
     write_whole(path, junit_xml("leade run", cases))
 
 
-def _result(tally: dict[str, Any]) -> tuple[Problem | None, str]:
-    summary = f"{counted(tally['runs'], 'scenario')}: {tally['failed']:,} failed, {tally['broken']:,} gave no verdict"
-    summary = tally["first"] if tally["runs"] == 1 else summary
-    if tally["failed"]:
-        return Problem("failure", tally["kind"], summary, "\n".join(tally["failures"])), summary
-    if tally["broken"]:
-        return Problem("error", "no verdict", summary, "\n".join(tally["errors"])), summary
-    return None, summary
+def _result(tallies: list[dict[str, Any]]) -> tuple[Problem | None, str]:
+    runs, failed, broken = (sum(tally[name] for tally in tallies) for name in ("runs", "failed", "broken"))
+    summary = f"{counted(runs, 'scenario')}: {failed:,} failed, {broken:,} gave no verdict"
+    summary = tallies[0]["first"] if runs == 1 else summary
+    shown = "\n".join(line for name in ("failures", "errors") for tally in tallies for line in tally[name] or ())
+    if failed:
+        return Problem("failure", next(tally["kind"] for tally in tallies if tally["kind"]), summary, shown), summary
+    return Problem("error", "no verdict", summary, shown) if broken else None, summary

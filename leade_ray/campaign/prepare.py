@@ -112,7 +112,8 @@ def prepare_families(
             for terrain, path in list(paths.items())[1:]
         ],
         "families": [
-            {"label": one.label, "map": numbers[one.terrain], "dimensions": [each.name for each in one.dimensions]}
+            {"label": one.label, "file": one.file or one.label, "map": numbers[one.terrain]}
+            | {"dimensions": [dimension.name for dimension in one.dimensions]}
             for one in families
         ],
         "size": plan.size,

@@ -7,7 +7,7 @@ from leade_ray.campaign.settings import CampaignSettings
 from leade_ray.errors import InputError
 from leade_ray.formats.library.files import NotAScenario, labelled_files
 from leade_ray.formats.library.maps import Maps
-from leade_ray.formats.library.reading import Choices, read_family
+from leade_ray.formats.library.reading import Choices, read_families
 from leade_ray.reconstruction.family import report_families
 from leade_ray.scenario.family import Family
 
@@ -27,7 +27,8 @@ class Sources:
     def in_order(self) -> list[Family]:
         """Map by map, since a rig may have to restart for each."""
         if not self.families:
-            causes = [*self.unread.values(), *(f"{label}: {why}" for label, why in self.passed_over.items())]
+            causes = [line for why in self.unread.values() for line in why.splitlines()]
+            causes += [f"{label}: {why}" for label, why in self.passed_over.items()]
             more = f" (and {len(causes) - 1:,} more; --dry-run lists them)" if len(causes) > 1 else ""
             raise InputError(f"{causes[0]}{more}" if causes else "there is no scenario to run")
         terrains = list(dict.fromkeys(family.terrain for family in self.families.values()))
@@ -42,11 +43,13 @@ def gather(settings: CampaignSettings) -> Sources:
     choices = Choices(given_map, settings.ego, settings.variations, settings.vehicle)
     for label, path in labelled_files(settings.scenarios).items():
         try:
-            sources.add(read_family(path, label, choices, sources.maps))
+            for family in read_families(path, label, choices, sources.maps):
+                sources.add(family)
         except NotAScenario as what:
             sources.passed_over[label] = str(what)
         except InputError as error:
-            sources.unread[label] = str(error)
+            lines = str(error).splitlines()  # a fault may lie in a catalog, or in the scenario that a file varies
+            sources.unread[label] = "\n".join(line if str(path) in line else f"{path}: {line}" for line in lines)
     if settings.reports:
         families, left_out = report_families(settings.reports, *sources.maps.load(settings.map), settings.vehicle)
         sources.unread |= left_out

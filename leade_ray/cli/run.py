@@ -124,7 +124,8 @@ def _print_summary(summary: Progress) -> None:
         else:
             print(f"\nThe map has no place for {count} of the requirements, which were not tested:")
         for label, reason in list(summary.unhosted.items())[:MAX_UNHOSTED_SHOWN]:
-            print(f"  {reason}" if "families" in manifest and label in reason else f"  {label}: {reason}")
+            first = reason.partition("\n")[0]
+            print(f"  {first}" if "families" in manifest and label in first else f"  {label}: {first}")
         if len(summary.unhosted) > MAX_UNHOSTED_SHOWN:
             print(f"  and more: leade status {store} --json lists them all")
     is_unfinished = summary.state in ("interrupted", "time is up")

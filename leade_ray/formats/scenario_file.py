@@ -11,7 +11,7 @@ from leade_ray.data import TOWN
 from leade_ray.errors import InputError
 from leade_ray.formats.openscenario import read_openscenario
 from leade_ray.formats.reading import Reading, terrain_of
-from leade_ray.formats.text import read_yaml
+from leade_ray.formats.text import read_text, read_yaml
 from leade_ray.roads.load import map_file
 from leade_ray.scenario.concrete import Scenario
 
@@ -39,7 +39,19 @@ def _load_openscenario(path: Path, choices: Choices) -> Reading:
     return read_openscenario(path, choices.parameters, choices.ego, map=choices.map)
 
 
-READERS: dict[str, Callable[[Path, Choices], Reading]] = dict.fromkeys((".xosc", ".xml"), _load_openscenario)
+def _load_avunit(path: Path, choices: Choices) -> Reading:
+    from leade_ray.formats.avunit.reader import Program
+
+    program = Program(read_text(path), str(path))
+    map_path = map_file(choices.map or (not program.map_name and choices.default_map) or program.map_near(path.parent))
+    terrain = terrain_of(map_path)
+    return Reading(program.scenario(terrain, choices.parameters or {}), map_path, program.notes, terrain)
+
+
+READERS: dict[str, Callable[[Path, Choices], Reading]] = {
+    **dict.fromkeys((".xosc", ".xml"), _load_openscenario),
+    **dict.fromkeys((".avunit", ".txt"), _load_avunit),
+}
 
 
 def read_scenario(path: Path) -> Scenario:

@@ -38,6 +38,7 @@ class Family(ABC):
     dimensions: Sequence[Dimension] = ()
     seeds: Sequence[Sequence[float]] | Floats = ()  # genomes
     in_full: bool = False  # the seeds are all there is to run
+    file: str | None = None  # the label of its source, if that gives several families
     asserts: bool = False  # its scenarios have assertions
     notes: Sequence[str] = ()  # what was left out in reading it
     criteria = None  # a requirement's margins, of which a family has none

@@ -34,6 +34,10 @@ class Remarks(Settings):
     sizes_m: dict[str, tuple[float, float]] = Field({}, description="Length and width, by name.")
 
 
+class _Chosen(Settings):
+    ranges: dict[str, float]
+
+
 class Program:
     def __init__(self, text: str, source: str) -> None:
         self._source, self._statements = source, parse(text, source).children
@@ -56,11 +60,12 @@ class Program:
         lacking = f"there is no map {name!r:.60} beside it or in maps/" if name else "it names no map"
         raise InputError(f"{self._source}: {lacking}; give one with --map")
 
-    def scenario(self, terrain: Terrain, chosen: Mapping[str, float]) -> Scenario:
-        """A range that is not in `chosen` takes its middle."""
-        if unknown := chosen.keys() - self.ranges.keys():
+    def scenario(self, terrain: Terrain, given: Mapping[str, Any]) -> Scenario:
+        """A range that is not `given` takes its middle."""
+        if unknown := given.keys() - self.ranges.keys():
             hint = suggest(min(unknown), list(self.ranges)) if self.ranges else "it has none"
             raise InputError(f"{self._source}: there is no range {min(unknown)!r:.40}; {hint}")
+        chosen = _Chosen.checked({"ranges": given}, self._source).ranges
         stage, assertions = self._evaluated(chosen)
         places, remarks = Places(terrain, stage.ego.start), self._remarks
         with self._blaming(stage.ego):

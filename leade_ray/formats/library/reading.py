@@ -10,8 +10,10 @@ import numpy as np
 
 from leade_ray.arrays import Floats
 from leade_ray.errors import InputError
-from leade_ray.formats.library.files import YAML, NotAScenario
+from leade_ray.formats.library.files import OPENSCENARIO, YAML, NotAScenario
 from leade_ray.formats.library.maps import Maps
+from leade_ray.formats.library.variations import read_whole, varied_families
+from leade_ray.formats.openscenario import Files, kind_of
 from leade_ray.formats.scenario_file import map_of, read_scenario
 from leade_ray.formats.text import read_text, read_yaml
 from leade_ray.roads.terrain import Terrain
@@ -76,30 +78,44 @@ class AvunitFile(Family):
         )
 
 
-def read_family(path: Path, label: str, choices: Choices, maps: Maps) -> Family:
-    """Raises InputError for a file that cannot be run."""
-    family: Family
+def read_families(path: Path, label: str, choices: Choices, maps: Maps) -> list[Family]:
+    """One, unless the file varies its map. Raises InputError for a file that cannot be run."""
+    families: list[Family]
     if path.suffix.lower() in YAML:
         content = read_yaml(path)
         if not isinstance(content, dict) or "road" in content or not _has_actors(content):
             raise NotAScenario("it is no scenario")
         scenario = read_scenario(path)
-        family = Single(label, *maps.load(choices.map or map_of(scenario, path)), scenario)
+        families = [Single(label, *maps.load(choices.map or map_of(scenario, path)), scenario)]
+    elif path.suffix.lower() in (*OPENSCENARIO, ".xml"):
+        families = _read_openscenario(path, label, choices, maps)
     else:
-        family = AvunitFile(path, label, choices.map, maps)
-    try_out(family, choices.vehicle, str(path))
-    return family
+        families = [AvunitFile(path, label, choices.map, maps)]
+    for family in families:
+        _try_out(family, choices.vehicle, str(path))
+    return families
+
+
+def _read_openscenario(path: Path, label: str, choices: Choices, maps: Maps) -> list[Family]:
+    files = Files()
+    kind = kind_of(files.xml(path))
+    if kind == "scenario":
+        reading = read_whole(path, {}, choices.ego, choices.map, files)
+        return [Single(label, *maps.adopt(reading.map_path, reading.terrain), reading.scenario, reading.notes)]
+    if kind == "catalog" or choices.variations == "skip":
+        raise NotAScenario(f"it is a {kind} file, not a scenario")
+    return list(varied_families(path, label, files, maps, choices.ego, choices.map, choices.variations == "search"))
 
 
 def _has_actors(content: dict[str, Any]) -> bool:
     return "participants" in content or isinstance(content.get("ego"), dict)
 
 
-def try_out(family: Family, vehicle: Vehicle, source: str) -> None:
-    """One of its first few scenarios must make sense."""
-    spread = np.random.default_rng(0).random((TRIES * bool(family.dimensions) or 1, len(family.dimensions)))
-    errors = []
-    for genome in [*family.seeds[:TRIES], *(() if family.in_full else spread)]:
+def _try_out(family: Family, vehicle: Vehicle, source: str) -> None:
+    """One of a few of its scenarios must make sense."""
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(TRIES if family.dimensions else 1):
+        genome = family.seeds[rng.integers(len(family.seeds))] if family.in_full else rng.random(len(family.dimensions))
         try:
             to_batch(family.terrain, [family.scenario(np.asarray(genome))], vehicle, [source])
         except InputError as error:
