@@ -32,7 +32,7 @@ def run(
         list[Path] | None, _option("File or folder; may be repeated. Default: our library.")
     ] = None,
     accept_unread: Annotated[
-        bool, _option("Go on without requirements that cannot be read.", None, "--accept-unread")
+        bool, _option("Run requirements despite words not understood.", None, "--accept-unread")
     ] = False,
     scenarios: Annotated[
         list[Path] | None, _option("OpenSCENARIO, AVUnit or YAML files or folders to run instead; may be repeated.")

@@ -4,10 +4,12 @@ import math
 
 from leade_ray.arrays import Row
 from leade_ray.compiled import inlined
-from leade_ray.roads.atlas import clamp, norm
+from leade_ray.roads.atlas import clamp, norm, wrap_angle
 from leade_ray.roads.path import Path, knot_before, pose_along
 from leade_ray.scenario.vehicle import Chassis
 from leade_ray.sim.bodies import axle_ahead_m
+
+SHARPEST_TURN_MPS2 = 7.0
 
 
 @inlined
@@ -67,12 +69,16 @@ def drive_along(path: Path, body: Row, mind: Row, dt_s: float) -> None:
     cursor = path.plan.cursor = knot_before(path, path.plan.cursor, mind.s_m)
     axle_m = axle_ahead_m(body)
     if axle_m == 0:
-        body.x_m, body.y_m, body.heading_rad, body.cos, body.sin = pose_along(path, cursor, mind.s_m)
-        return
-    x0, y0, _, _, _ = pose_along(path, cursor, mind.s_m - axle_m)
-    x1, y1, _, _, _ = pose_along(path, cursor, mind.s_m + axle_m)
-    chord = norm(x1 - x0, y1 - y0)
-    cos, sin = (x1 - x0) / chord, (y1 - y0) / chord
-    turned = clamp(sin * body.cos - cos * body.sin, -1.0, 1.0)
-    body.heading_rad += turned + turned**3 / 6 if abs(turned) < 0.05 else math.asin(turned)
-    body.x_m, body.y_m, body.cos, body.sin = (x0 + x1) / 2, (y0 + y1) / 2, cos, sin
+        body.x_m, body.y_m, heading_rad, cos, sin = pose_along(path, cursor, mind.s_m)
+        turn_rad = wrap_angle(heading_rad - body.heading_rad)
+    else:
+        x0, y0, _, _, _ = pose_along(path, cursor, mind.s_m - axle_m)
+        x1, y1, _, _, _ = pose_along(path, cursor, mind.s_m + axle_m)
+        chord = norm(x1 - x0, y1 - y0)
+        body.x_m, body.y_m, cos, sin = (x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / chord, (y1 - y0) / chord
+        sine = clamp(sin * body.cos - cos * body.sin, -1.0, 1.0)
+        turn_rad = sine + sine**3 / 6 if abs(sine) < 0.05 else math.asin(sine)
+    if abs(turn_rad) * body.speed_mps > SHARPEST_TURN_MPS2 * dt_s:  # as on moving into a lane that is not parallel
+        turn_rad = math.copysign(SHARPEST_TURN_MPS2 * dt_s / body.speed_mps, turn_rad)
+        cos, sin = math.cos(body.heading_rad + turn_rad), math.sin(body.heading_rad + turn_rad)
+    body.heading_rad, body.cos, body.sin = body.heading_rad + turn_rad, cos, sin

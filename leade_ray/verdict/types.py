@@ -35,6 +35,7 @@ _PARTS = (VIOLATIONS, tuple(MANOEUVRES), CLASSES, tuple(MANOEUVRES), ORIGINS, SI
 _DEEDS = {
     "not_arrived": "fails to arrive", "off_road": "leaves the road", "red_light": "runs a red light",
     "stop_sign": "runs a stop sign", "speeding": "speeds", "wrong_way": "drives against the traffic",
+    "assertion": "breaks an assertion of the scenario", "inconsistent": "drives otherwise than in the seed's weather",
 }  # fmt: skip
 
 
@@ -66,13 +67,8 @@ class ViolationType(NamedTuple):
             deed = f"runs into {party}" if self.side == "front" else f"collides at its {self.side} with {party}"
         else:
             deed = _DEEDS.get(self.kind, f"breaks the rule {self.kind}")
-            deed += (
-                ""
-                if self.other_class == "none"
-                else f", held up by {party}"
-                if self.kind == "not_arrived"
-                else f", with {party}"
-            )
+            if self.other_class != "none":
+                deed += f", held up by {party}" if self.kind == "not_arrived" else f", with {party}"
         return f"While {MANOEUVRES[self.ego]}, the ego {deed}." if self.ego != "none" else f"The ego {deed}."
 
 
