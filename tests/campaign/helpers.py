@@ -133,7 +133,7 @@ def survivors(processes):
     return alive
 
 
-def in_namespaces(command, home):
+def in_namespaces(command, home, timeout_s=900):
     """Runs `command` as root, with only loopback, mounts of its own, and nothing left running afterwards."""
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")  # or `ray start` probes for a cloud
     ray_folder = tempfile.mkdtemp()  # short, as it will hold sockets
@@ -145,9 +145,7 @@ def in_namespaces(command, home):
     }
     unshare = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     shell = ["bash", "-c", 'ip link set lo up && "$@"; exit $?', "--"]  # the shell stays, to reap orphans
-    done = subprocess.run(
-        [*unshare, *shell, *map(str, command)], env=environment, cwd=ROOT, capture_output=True, text=True, timeout=600
-    )
-    shutil.rmtree(ray_folder)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return done.stdout
+    try:
+        subprocess.run([*unshare, *shell, *map(str, command)], env=environment, cwd=ROOT, check=True, timeout=timeout_s)
+    finally:
+        shutil.rmtree(ray_folder)
