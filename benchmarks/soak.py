@@ -64,9 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out = args.out or Path(scratch, "store")
         early, whole = peaks_mb(out, args.budget - LEFT_FOR_RESUMING)
-        print(
-            "\n| Peak resident MB | First tenth | Whole budget | Ratio (target for all: at most 1.2) |\n|---|---|---|---|"
-        )
+        print("\n| Peak resident MB | First tenth | Whole budget | Ratio (target: 1.2) |\n|---|---|---|---|")
         for role in early:
             print(f"| {role} | {early[role]:,.0f} | {whole[role]:,.0f} | {whole[role] / early[role]:.2f} |", flush=True)
         wall_s, spent_s = resuming(out, args.budget)

@@ -21,14 +21,16 @@ from leade_ray.actors.pool import Limits, Pool, Task
 from leade_ray.actors.rigs import MIN_SHARD_SCENARIOS, RigJob, shard_of
 from leade_ray.actors.searchers import Ask, Searchers, new_ask
 from leade_ray.arrays import Ints, Rows
+from leade_ray.rigs.base import RigSpec
 from leade_ray.search.plans import Plan, new_archive
 from leade_ray.storage import journal, shards
-from leade_ray.storage.history import History, Tally, in_order, unpacked
+from leade_ray.storage.history import History, Tally, in_order, packed, unpacked
 from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.tables import outcomes_of
 from leade_ray.storage.writer import StoreWriter
 
-RIGS_PER_SEARCHER = 3  # one feeds about four compiled rigs, and must never be what they wait for
+# By whether the driver is compiled. One feeds about four such rigs, and must never be what they wait for.
+RIGS_PER_SEARCHER = {True: 3, False: 10}
 MAX_CALL_SCENARIOS = 2048
 BUNDLES_PER_RIG = 2  # one running and one queued
 CALL_S = 4.0
@@ -79,16 +81,14 @@ class Conductor:
     def start(self, rigs: int, rigs_at_once: int, limits: Limits, resources: dict[str, Any]) -> None:
         """`rigs_at_once` of the `rigs` are known to fit; search grows as the others arrive."""
         self._rigs_at_once = rigs_at_once
-        count = searchers_for(rigs_at_once, self._job.spec.slow)
+        count = searchers_for(rigs_at_once, self._job.spec)
         if self._tally.scenarios >= LONG_REPLAY_SCENARIOS:  # the rigs' cores have nothing else to do meanwhile
             count = max(count, rigs_at_once)
         self._searchers = Searchers(self._events, self._plan, self._folder, count, self._made)
         self._closers.append(self._searchers.close)
         self.pool = Pool(self._events, self._job, self, rigs, limits, resources)
         self._closers.append(self.pool.close)
-        self._events.every(
-            GROW_S, lambda: self._searchers.grow_to(searchers_for(self.pool.workers, self._job.spec.slow))
-        )
+        self._events.every(GROW_S, lambda: self._searchers.grow_to(searchers_for(self.pool.workers, self._job.spec)))
         for block in range(self._plan.islands):
             self._ask(block, None)
 
@@ -134,7 +134,7 @@ class Conductor:
             if self._folder.exists(shard.file(COMMIT_TABLE)):
                 rows = shards.read_file(self._folder, shard.file(COMMIT_TABLE))
             if rows is not None:
-                results[task] = [outcomes_of(rows).tobytes(), worker_name]
+                results[task] = [packed(outcomes_of(rows)), worker_name]
                 continue
             for table in self._tables:  # now, so that a plain glob never sees a trace twice
                 self._folder.delete(shard.file(table))
@@ -207,8 +207,8 @@ class Conductor:
         self.is_failing |= self._failures_in_a_row >= patience
 
 
-def searchers_for(rigs: int, is_slow: bool) -> int:
-    return 1 if is_slow else max(1, math.ceil(rigs / RIGS_PER_SEARCHER))
+def searchers_for(rigs: int, spec: RigSpec) -> int:
+    return 1 if spec.slow else max(1, math.ceil(rigs / RIGS_PER_SEARCHER[spec.built_in]))
 
 
 def _gaps(ids: range, stored_ids: Ints) -> list[range]:

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from leade_ray.actors.events import Events
-from leade_ray.actors.worker import last_line
+from leade_ray.actors.worker import last_line, this_node
 from leade_ray.storage import journal, shards
 from leade_ray.storage.folder import Folder, StoreError
 from leade_ray.storage.shards import Shard
@@ -45,8 +44,7 @@ class Keeper:
 
     @cached_property
     def actor(self) -> Any:
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        return _KeeperActor.options(scheduling_strategy=here, max_concurrency=8).remote(self._folder)  # type: ignore[attr-defined]
+        return _KeeperActor.options(scheduling_strategy=this_node(), max_concurrency=8).remote(self._folder)  # type: ignore[attr-defined]
 
     def journaled(self, entry: Shard) -> None:
         if not self._entries:

@@ -33,6 +33,7 @@ PRIVATE_CONFIG = {
     "enable_metrics_collection": False,
     "task_events_report_interval_ms": 0,
     "raylet_report_resources_period_milliseconds": 1000,
+    "max_direct_call_object_size": 2**18,  # the largest call's outcomes cost less in a message than in the object store
 }
 # Nor does anything use its two agents, for which it would wait a second, and on a busy machine give up. It insists on
 # a process for each, and `cat` lives just as long as the pipe that it is given.
@@ -97,6 +98,8 @@ def connected(
     with ExitStack() as stack:
         # Under `uv run`, Ray would upload the current folder and build an environment for every run.
         stack.enter_context(_replaced(ray_constants, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False))
+        # And it would print a paragraph for each dead rig or node, which the pool deals with.
+        stack.enter_context(_replaced(worker, listen_error_messages=_skip))
         try:
             if address:
                 stack.callback(ray.shutdown)
@@ -130,7 +133,6 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
     inherited = ONE_THREAD | mark | {"RAY_preload_python_modules": ",".join(preload)}
     with (
         _replaced(Node, **dict.fromkeys(unwanted, _skip)),
-        _replaced(worker, listen_error_messages=_skip),  # a paragraph for each dead rig, which the pool deals with
         _replaced(services, ConsolePopen=_start_process),
         _environment(inherited),
     ):

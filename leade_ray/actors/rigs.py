@@ -18,6 +18,7 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.trace import Status, Traces
 from leade_ray.storage import journal, shards
 from leade_ray.storage.folder import Folder, StoreError
+from leade_ray.storage.history import packed
 from leade_ray.storage.shards import COMMIT_TABLE, Shard
 from leade_ray.storage.tables import Recorder, outcomes_of
 
@@ -90,7 +91,7 @@ class RigJob:
             shards.publish(self.folder, self._name, files)
         else:
             awaited(self.keeper.publish.remote(self._name, files))
-        return [outcomes.tobytes(), self._name]
+        return [packed(outcomes), self._name]
 
 
 def warm_ups(spec: RigSpec, terrain: Terrain, recorder: Recorder) -> list[Step]:

@@ -14,12 +14,12 @@ from ray.exceptions import RayTaskError
 
 from leade_ray.actors.events import Events
 from leade_ray.actors.parcels import pack, unpack
-from leade_ray.actors.worker import last_line
+from leade_ray.actors.worker import last_line, this_node
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.search.archive import Archive
 from leade_ray.search.plans import Plan, new_archive, new_island
 from leade_ray.storage.folder import Folder
-from leade_ray.storage.history import History, unpacked
+from leade_ray.storage.history import History, packed, unpacked
 
 MAX_LOSSES_IN_A_ROW = 10
 REPLAYS_PER_WAIT = 16
@@ -34,7 +34,7 @@ class Ask(NamedTuple):
     is_wanted: bool  # else the block is made only to bring its island up to date
 
 
-@ray.remote(num_cpus=0, scheduling_strategy="SPREAD", enable_task_events=False)  # type: ignore[call-overload]
+@ray.remote(num_cpus=0, enable_task_events=False)  # type: ignore[call-overload]
 class _SearchActor:
     def __init__(self, packed_plan: bytes) -> None:
         self._plan = unpack(packed_plan)
@@ -70,7 +70,7 @@ class Searchers:
     ) -> None:
         self._events, self._plan, self._folder, self._on_batch = events, plan, folder, on_batch
         self._packed_plan = ray.put(pack(plan))
-        self._hosts = [self._new_host() for _ in range(min(count, plan.islands))]
+        self._hosts = [self._new_host(number) for number in range(min(count, plan.islands))]
         self._homes = [self._hosts[island * len(self._hosts) // plan.islands] for island in range(plan.islands)]
         self._latest: dict[int, Ask] = {}  # by island, which has one block out at a time
         self._awaited: set[int] = set()  # blocks that are being made
@@ -90,7 +90,7 @@ class Searchers:
 
     def grow_to(self, count: int) -> None:
         """New actors take islands from the fullest."""
-        added = [self._new_host() for _ in range(len(self._hosts), min(count, self._plan.islands))]
+        added = [self._new_host(number) for number in range(len(self._hosts), min(count, self._plan.islands))]
         self._hosts += added
         for host in added:
             for _ in range(len(self._homes) // len(self._hosts)):
@@ -102,8 +102,10 @@ class Searchers:
         for host in self._hosts:
             ray.kill(host.actor)
 
-    def _new_host(self) -> _Host:
-        return _Host(_SearchActor.remote(self._packed_plan))  # type: ignore[attr-defined]
+    def _new_host(self, number: int) -> _Host:
+        """The first, which is all that slow rigs need, stays where no vanishing node can force a replay."""
+        place = "SPREAD" if number else this_node()
+        return _Host(_SearchActor.options(scheduling_strategy=place).remote(self._packed_plan))  # type: ignore[attr-defined]
 
     def _home(self, ask: Ask) -> _Host:
         return self._homes[ask.block % self._plan.islands]
@@ -135,7 +137,8 @@ class Searchers:
         if self._losses >= MAX_LOSSES_IN_A_ROW:
             raise InfrastructureError(f"the search actors keep dying: {cause}")
         ray.kill(lost.actor)
-        host = self._hosts[self._hosts.index(lost)] = self._new_host()
+        number = self._hosts.index(lost)
+        host = self._hosts[number] = self._new_host(number)
         self._homes = [host if home is lost else home for home in self._homes]
         self._continue(self._rebuilding(host))
 
@@ -173,5 +176,5 @@ class Searchers:
 
 
 def new_ask(block: int, outcomes: Any, archive: Archive, is_wanted: bool) -> Ask:
-    told = None if outcomes is None else outcomes.tobytes()
+    told = None if outcomes is None else packed(outcomes)
     return Ask(block, told, pickle.dumps(archive, pickle.HIGHEST_PROTOCOL), is_wanted)

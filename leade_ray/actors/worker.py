@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import psutil
 import pyarrow as pa
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from leade_ray.actors.parcels import unpack
 from leade_ray.errors import InfrastructureError, InputError
@@ -75,6 +76,10 @@ class Worker:
 @ray.remote(num_cpus=0, max_retries=0)
 def answer() -> None:
     """Shows that a node is alive."""
+
+
+def this_node() -> NodeAffinitySchedulingStrategy:
+    return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
 
 
 def last_line(text: object) -> str:

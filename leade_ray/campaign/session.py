@@ -69,7 +69,7 @@ class Session:
             self._notice("A node that has not run this version before first compiles it, for a minute or so.")
         settings = self._campaign.settings
         rigs = sizing.rigs_wanted(self._campaign, self._left, self._local_room or math.inf)
-        cpus = rigs * settings.rig.cpus + searchers_for(rigs, self._campaign.spec.slow)
+        cpus = rigs * settings.rig.cpus + searchers_for(rigs, self._campaign.spec)
         with launcher.connected(settings.address, cpus, [Conductor.__module__], not self._campaign.spec.built_in):
             self._conduct(rigs)
 

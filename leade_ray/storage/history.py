@@ -18,16 +18,27 @@ from leade_ray.storage.tables import OUTCOME_COLUMNS, outcomes_of
 
 FILES_AT_ONCE = 16  # hides an object store's latency
 OUTCOME = outcomes_of(SCHEMAS[COMMIT_TABLE].empty_table()).dtype
+FEEDBACK_AT = OUTCOME.fields["feedback"][1]  # type: ignore[index]
 OK = list(Status).index(Status.OK)
 
 
-def unpacked(outcomes: bytes) -> Rows:
-    return np.frombuffer(bytearray(outcomes), OUTCOME).view(np.recarray)
+def packed(outcomes: Rows) -> bytes:
+    """Feedback, which is two thirds of a row, is left out if there is none. The last byte says whether it was."""
+    rows = np.ascontiguousarray(outcomes).view(np.uint8, np.ndarray).reshape(-1, OUTCOME.itemsize)
+    has_feedback = bool(rows[:, FEEDBACK_AT:].any())
+    return (rows if has_feedback else rows[:, :FEEDBACK_AT]).tobytes() + bytes([has_feedback])
+
+
+def unpacked(data: bytes) -> Rows:
+    sent = np.frombuffer(data, np.uint8)[:-1].reshape(-1, OUTCOME.itemsize if data[-1] else FEEDBACK_AT)
+    rows = np.zeros((len(sent), OUTCOME.itemsize), np.uint8)
+    rows[:, : sent.shape[1]] = sent
+    return rows.reshape(-1).view(OUTCOME, np.recarray)
 
 
 def in_order(parts: Sequence[Rows]) -> Rows:
     """One array sorted by id. An entry that was read both before and after it was sealed counts once."""
-    outcomes = unpacked(b"".join(part.tobytes() for part in parts))
+    outcomes = np.frombuffer(b"".join(part.tobytes() for part in parts), OUTCOME).view(np.recarray)
     return outcomes[np.unique(outcomes["scenario_id"], return_index=True)[1]]
 
 

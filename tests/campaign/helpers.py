@@ -26,6 +26,7 @@ cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 ROOT = Path(__file__).parents[2]
 WINDOW = 128
+MOST = 2000  # of any test's budget
 SMALL = {"seed": 3, "search": {"window": WINDOW}, "address": "local"}
 LEADE = [sys.executable, "-m", "leade_ray"]
 RUN_SMALL = [*LEADE, "run", "--seed", "3", "--window", str(WINDOW), "--address", "local"]

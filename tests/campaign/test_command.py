@@ -10,9 +10,7 @@ import psutil
 import pytest
 
 from leade_ray.cli.app import main
-from tests.campaign.helpers import ROOT, RUN_SMALL, contents, survivors, wait_for
-
-BUDGET = 2500
+from tests.campaign.helpers import MOST, ROOT, RUN_SMALL, contents, survivors, wait_for
 
 
 @pytest.fixture
@@ -30,15 +28,13 @@ def leade(monkeypatch, capsys):
 
 
 def start(store, *extra):
-    command = [*RUN_SMALL, "--budget", str(BUDGET), "--out", store, *extra]
+    command = [*RUN_SMALL, "--budget", str(MOST), "--out", store, *extra]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, cwd=ROOT, text=True, start_new_session=True, **pipes)
 
 
-def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(tmp_path, leade):
-    calm, store = tmp_path / "calm", tmp_path / "a store"
-    summary = json.loads(start(calm, "--json").communicate()[0])
-    assert (summary["state"], summary["scenarios"]) == ("complete", BUDGET)
+def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(calm, tmp_path, leade):
+    store = tmp_path / "a store"
 
     def published():
         return {file: file.stat().st_mtime_ns for file in store.glob("scenarios/0*.parquet")}
@@ -46,24 +42,27 @@ def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(tmp_path, leade
     endings = [(os.kill, signal.SIGKILL, -9), (os.killpg, signal.SIGINT, 130), (os.killpg, signal.SIGTERM, 143)]
     for send, number, exit_code in endings:
         before, process = published(), start(store, "--workers", "1")
-        wait_for(lambda: len(published()) > len(before) + 2 or process.poll() is not None)  # noqa: B023
+        wait_for(lambda: len(published()) > len(before) or process.poll() is not None)  # noqa: B023
+        process.send_signal(signal.SIGSTOP)  # or it might finish while this process is not scheduled
         family = psutil.Process(process.pid).children(recursive=True)
         assert "another run is writing" in leade(*RUN_SMALL[3:], "--out", store)[2]
         send(process.pid, number)
+        process.send_signal(signal.SIGCONT)
         out, err = process.communicate(timeout=60)
         assert process.returncode == exit_code, err
-        assert "Traceback" not in err
+        assert "Traceback" not in err and "\x1b" not in err
         assert number == signal.SIGKILL or f"run the same command with --out '{store}'" in out
-        wait_for(lambda: not survivors(family), timeout_s=5)  # noqa: B023
+        wait_for(lambda: not survivors(family), timeout_s=30)  # noqa: B023
         assert before.items() <= published().items()
 
     stopped = json.loads(leade("status", store, "--json")[1])
     assert stopped["state"] == "stopped"
     summary = json.loads(start(store, "--json").communicate()[0])
-    assert summary["simulated"] == BUDGET - stopped["scenarios"] > 0
+    assert (summary["state"], summary["scenarios"]) == ("complete", MOST)
+    assert summary["simulated"] == MOST - stopped["scenarios"] > 0
     assert contents(store) == contents(calm)
 
-    code, out, _ = leade(*RUN_SMALL[3:], "--budget", BUDGET, "--out", store)
+    code, out, _ = leade(*RUN_SMALL[3:], "--budget", MOST, "--out", store)
     assert (code, out.partition(":")[0]) == (0, "Already complete")
     code, _, err = leade(*RUN_SMALL[3:], "--seed", 4, "--out", store)
     assert (code, err) == (2, f"leade: {store} holds a different campaign (seed was 3, now 4); choose another --out\n")

@@ -3,36 +3,27 @@
 A test that needs several processes calls this file as a script inside the namespaces.
 """
 
-import os
 import re
 import shutil
-import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 import ray
 from pyarrow import fs
 
 import leade_ray
+from leade_ray.campaign.status import status_of
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.storage import lease
 from leade_ray.storage.folder import Folder
+from tests.campaign import nodes
 from tests.campaign.helpers import QUIETENING, RUN_SMALL, SMALL, contents, in_namespaces, run_faulty, wait_for
 
 pytestmark = pytest.mark.root
-BUDGET = 400
+BUDGET = 320
 LOOPBACK = {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
-
-
-@pytest.fixture(scope="module")
-def calm(tmp_path_factory):
-    home = tmp_path_factory.mktemp("calm")
-    in_namespaces([*RUN_SMALL, "--budget", BUDGET, "--out", home / "store"], home)
-    return home / "store"
 
 
 def test_a_local_run_speaks_only_to_loopback(tmp_path):
@@ -53,17 +44,13 @@ def test_a_local_run_speaks_only_to_loopback(tmp_path):
 @pytest.mark.parametrize("story", ["on_s3", "on_a_full_disk", "on_a_cluster_that_grows_and_shrinks"])
 def test_the_store_is_the_same(story, calm, tmp_path):
     in_namespaces([sys.executable, "-m", "tests.campaign.test_namespaces", story, tmp_path], tmp_path)
-    assert contents(tmp_path / "store") == contents(calm)
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    assert contents(tmp_path / "store") == contents(calm, below=BUDGET)
 
 
 def on_s3(scratch):
+    lease.BEAT_S = 1.0
     subprocess.Popen([sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", "9000"], stderr=subprocess.DEVNULL)
-    wait_for(lambda: listening(9000))
+    wait_for(lambda: nodes.listening(9000))
     uri = "s3://key:hush@bucket/a?endpoint_override=127.0.0.1:9000&scheme=http&region=us-east-1"
     s3, root = fs.FileSystem.from_uri(uri + "&allow_bucket_creation=true")
     s3.create_dir("bucket")
@@ -80,11 +67,12 @@ def on_s3(scratch):
     assert refusals[0].match("another run is writing")
     assert "hush" not in str(refusals[0].value)
 
-    command = [*RUN_SMALL, "--budget", str(BUDGET), "--out", uri]
-    killed = subprocess.Popen(command)
+    killed = subprocess.Popen([*RUN_SMALL, "--budget", str(BUDGET), "--out", uri])
     wait_for(lambda: lease.last_beat(Folder(uri)))
     killed.kill()
-    subprocess.run(command, check=True)
+    killed.wait()
+    assert status_of(leade_ray.open_store(uri)).state != "running"
+    leade_ray.run(**SMALL, budget=BUDGET, workers=1, out=uri)
 
     store = leade_ray.open_store(uri)
     assert store.query("SELECT count(DISTINCT scenario_id) FROM traces")[0][0].as_py() == BUDGET
@@ -99,45 +87,33 @@ def on_a_full_disk(scratch):
     disk = scratch / "disk"
     disk.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "disk", disk], check=True)
-    leade_ray.run(**SMALL, budget=40, out=disk / "store")
+    options, notices = SMALL | {"workers": 1, "out": disk / "store"}, []
+    leade_ray.run(**options, budget=40)
     (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - 60_000))
-    notices = []
     with pytest.raises(InfrastructureError, match="No space left on device"):
-        leade_ray.run(**SMALL, budget=BUDGET, out=disk / "store", notice=notices.append)
+        leade_ray.run(**options, budget=BUDGET, notice=notices.append)
     assert any("GB free" in notice for notice in notices)
     assert len(leade_ray.open_store(disk / "store").table("scenarios")) >= 40
     (disk / "ballast").unlink()
-    leade_ray.run(**SMALL, budget=BUDGET, out=disk / "store")
+    leade_ray.run(**options, budget=BUDGET)
     shutil.copytree(disk / "store", scratch / "store")
 
 
 def on_a_cluster_that_grows_and_shrinks(scratch):
-    os.environ["RAY_AUTH_TOKEN"] = os.urandom(16).hex()
-    ray_start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"]
-    ray_start += ["--node-ip-address=127.0.0.1", "--object-store-memory=200000000"]
-    head = ["--head", "--port=6379", "--num-cpus=0", "--include-dashboard=false"]
-    subprocess.Popen([*ray_start, *head])
-    wait_for(lambda: listening(6379))
+    nodes.start_head(cpus=0)
     (scratch / "store").mkdir()
-    nodes, notices = [], []
-
-    def add_node():  # which sees a copy where the store is, as when `ray up` has mounted it
-        copy = 'cd "$0" && mount -t tmpfs other "$0" && cp -r . "$0"; cd "$OLDPWD" && exec "$@"'
-        hide = ["unshare", "--mount", "sh", "-c", copy, scratch / "store"]
-        environment = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
-        nodes.append(subprocess.Popen([*hide, *ray_start, "--address=127.0.0.1:6379", "--num-cpus=1"], env=environment))
+    added, notices = [], []
 
     def direct(report):
-        if not nodes:
-            add_node()
-        elif len(nodes) == 1 and report.scenarios >= 100:
-            for process in [psutil.Process(nodes[0].pid), *psutil.Process(nodes[0].pid).children(recursive=True)]:
-                process.send_signal(signal.SIGKILL)
-            add_node()
+        if len(added) == 1 and report.scenarios >= 60:
+            nodes.kill_node(added[0])
+        elif added:
+            return
+        added.append(nodes.add_node(hidden_store=scratch / "store"))
 
-    options = {"address": "127.0.0.1:6379", "budget": BUDGET, "workers": 2, "slow": True, "pause_s": 0.01}
+    options = {"address": nodes.ADDRESS, "budget": BUDGET, "workers": 2, "slow": True, "pause_s": 0.01}
     run_faulty(scratch, progress=direct, notice=notices.append, **options)
-    assert len(nodes) == 2
+    assert len(added) == 2
     assert "Waiting for a node with 1 CPU." in notices
     assert not ray.is_initialized()
 

@@ -7,19 +7,23 @@ import time
 from contextlib import suppress
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from leade_ray import data, load_map, open_store
 from leade_ray.cli.app import main
 from leade_ray.errors import InputError
-from leade_ray.storage import journal, lease, shards
+from leade_ray.storage import history, journal, lease, shards
 from leade_ray.storage.folder import Folder, StoreError
 from leade_ray.storage.manifest import new_manifest
 from leade_ray.storage.shards import Shard
 from leade_ray.storage.writer import StoreWriter
+from leade_ray.verdict.outcome import OUTCOME
 
 
 def tables(ids):
@@ -151,6 +155,15 @@ def test_another_release_does_not_continue_a_store(tmp_path, monkeypatch):
         monkeypatch.setattr("leade_ray.__version__", "99")
     with pytest.raises(InputError, match=r"leade-ray was '.*', now '99'"), writer(tmp_path):
         pass
+
+
+@given(st.lists(st.binary(min_size=OUTCOME.itemsize, max_size=OUTCOME.itemsize), max_size=4), st.booleans())
+def test_outcomes_travel_unchanged(rows, has_feedback):
+    outcomes = np.frombuffer(bytearray(b"".join(rows)), OUTCOME).view(np.recarray)
+    if not has_feedback:
+        outcomes["feedback"] = 0
+    assert history.unpacked(history.packed(outcomes)).tobytes() == outcomes.tobytes()
+    assert has_feedback or len(history.packed(outcomes)) <= outcomes.nbytes / 2 + 1
 
 
 def test_secrets_are_not_stored_and_may_change(tmp_path):
