@@ -1,15 +1,19 @@
 """Compares the searches on held-out maps, and takes `leade` apart on the maps that it was tuned on. Prints Markdown.
 
-    python benchmarks/search.py MAPS_FOLDER [--parts targets long fiss ablation baselines] [--seeds 10]
+    python benchmarks/search.py MAPS_FOLDER [--parts targets long ablation ...] [--seeds 10] [--cache FOLDER]
 
 MAPS_FOLDER holds opendrive/ and apollo/. Runs are serial, in this process, and give the rows that a campaign would.
+Each is kept in the cache, which is good for one version of the code. The default parts take about 20 CPU-minutes;
+`--parts fiss` takes hours unless it is cut down.
 """
 
 import argparse
+import hashlib
 import sys
-import time
+import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from dataclasses import dataclass, fields
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +23,7 @@ import numpy as np
 
 from leade_ray import data
 from leade_ray.analysis.compare_measures import Run, settings_of, summarise
+from leade_ray.analysis.compare_plot import plot_comparison
 from leade_ray.analysis.compare_statistics import contrast, quantile
 from leade_ray.formats.requirements import load_requirements
 from leade_ray.rigs.spec import rig_spec
@@ -27,13 +32,11 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.search.island import SEARCHERS
 from leade_ray.search.leade import Leade
-from leade_ray.search.operators import harsh
 from leade_ray.search.plan import SearchPlan
-from leade_ray.search.searcher import RandomSearch
 from leade_ray.search.serial import search, simulated
 from leade_ray.search.settings import ALGORITHMS, MECHANISMS, SearchSettings
 
-BUDGET, LONG_BUDGET, FISS_BUDGET, FISS_SEEDS = 3750, 50_000, 1000, 3
+BUDGET, LONG_BUDGET = 3750, 50_000
 HELD_OUT = {"Town10HD": "opendrive/Town10HD.xodr", "san_francisco": "apollo/san_francisco", "town": data.TOWN}
 TUNING = {"Town01": "opendrive/Town01.xodr", "Town03": "opendrive/Town03.xodr", "borregas_ave": "apollo/borregas_ave"}
 BASELINES = ALGORITHMS[1:]
@@ -43,16 +46,16 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "fixed k = 6": {"elite": 6},
     "no reseeding": {"stagnation": 0},
     "whole first round shared": {"first_generation": 256},
-    "harsh seeds alone, no search": {"searcher": "harsh"},
+    "harsh seeds alone": {"algorithm": "harsh"},
     "`leade-published`": {"algorithm": "leade-published"},
     "`random`": {"algorithm": "random"},
 }
 ORIGINAL_SIZE = {"window": 16, "offspring": 4}  # populations of four, with some thirty generations or more each
 
 
-class HarshSampling(RandomSearch):
-    def seeds(self, uniform: Any) -> Any:
-        return harsh(self.problem, uniform)
+class HarshSampling(Leade):
+    def learn(self, members: Any) -> None:
+        pass
 
 
 @cache
@@ -60,13 +63,14 @@ def terrain_of(path: Path) -> Terrain:
     return Terrain(load_map(path))
 
 
-def run(path: Path, seed: int, budget: int = BUDGET, driver: str = "reference", searcher: str = "", **own: Any) -> Run:
-    terrain, vehicle, settings = terrain_of(path), Vehicle(), SearchSettings(**own)
+def searched(path: Path, seed: int, budget: int, driver: str, algorithm: str, own: dict[str, Any]) -> Run:
+    terrain, vehicle, is_harsh = terrain_of(path), Vehicle(), algorithm == "harsh"
+    settings = SearchSettings(algorithm="leade" if is_harsh else algorithm, **own)
     plan = SearchPlan(terrain, load_requirements([data.LIBRARY]), settings, seed, vehicle)
     found, places, seconds, failed = [], [], [], 0
     with (
         closing(rig_spec(driver, {}, vehicle).open(terrain, 0)) as rig,
-        patch.dict(SEARCHERS, leade=HarshSampling if searcher else Leade),
+        patch.dict(SEARCHERS, leade=HarshSampling if is_harsh else Leade),
     ):
         for batch, outcomes, search_s in search(plan, partial(simulated, plan, rig), budget):
             rows = np.flatnonzero(outcomes["finding"] >= 0)
@@ -75,12 +79,38 @@ def run(path: Path, seed: int, budget: int = BUDGET, driver: str = "reference", 
             seconds.append(search_s / plan.block_size)
             failed += int(np.count_nonzero(outcomes["status"]))
     findings = np.concatenate(found)
-    result = Run(
-        settings.algorithm, seed, budget, failed, findings["scenario_id"] + 1, findings["finding"],
+    return Run(
+        algorithm, seed, budget, failed, findings["scenario_id"] + 1, findings["finding"],
         np.concatenate(places), np.zeros((1, 2)), float(np.median(seconds)),
     )  # fmt: skip
-    print(path.stem, driver, budget, own, searcher, seed, len(result.types), file=sys.stderr, flush=True)
-    return result
+
+
+@dataclass
+class Bench:
+    maps: Path
+    cache: Path
+
+    def runs(
+        self,
+        name: str,
+        seeds: int,
+        algorithm: str = "leade",
+        budget: int = BUDGET,
+        driver: str = "reference",
+        **own: Any,
+    ) -> list[Run]:
+        runs = []
+        for seed in range(seeds):
+            job = (seed, budget, driver, algorithm, own)
+            file = self.cache / f"{name}-{hashlib.sha256(repr(job).encode()).hexdigest()[:16]}.npz"
+            if not file.exists():
+                run = searched(self.maps / (HELD_OUT | TUNING)[name], *job)
+                np.savez(file.with_suffix(".part.npz"), **{item.name: getattr(run, item.name) for item in fields(run)})
+                file.with_suffix(".part.npz").rename(file)
+                print(name, *job, len(run.types), file=sys.stderr, flush=True)
+            with np.load(file) as kept:
+                runs.append(Run(**{key: value if value.ndim else value.item() for key, value in kept.items()}))
+        return runs
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -101,26 +131,22 @@ def counts(runs: Sequence[Run]) -> list[int]:
     return [len(one.types) for one in runs]
 
 
-def long_runs(maps: dict[str, Path]) -> dict[str, list[Run]]:
-    runs = {name: [run(path, 0, LONG_BUDGET, algorithm=one) for one in ALGORITHMS] for name, path in maps.items()}
-    rows = [[name, *counts(group), f"{counts(group)[0] / max(counts(group)[1:]):.2f}x"] for name, group in runs.items()]
-    table(f"Types at {LONG_BUDGET:,} scenarios, one seed", ["Map", *ALGORITHMS, "`leade` over the best"], rows)
-    return runs
-
-
-def targets(maps: dict[str, Path], seeds: int, long: dict[str, list[Run]]) -> None:
+def targets(bench: Bench, seeds: int, with_long: bool) -> None:
     details, verdicts = [], []
-    for name, path in maps.items():
-        runs = {one: [run(path, seed, algorithm=one) for seed in range(seeds)] for one in ALGORITHMS}
+    for name in HELD_OUT:
+        runs = {one: bench.runs(name, seeds, one) for one in ALGORITHMS}
         flat = [one for group in runs.values() for one in group]
-        known = len(set().union(*(one.types for one in flat + long.get(name, []))))
+        long = [bench.runs(name, 1, one, LONG_BUDGET)[0] for one in ALGORITHMS if with_long]
+        known = len(set().union(*(one.types for one in flat + long)))
+        plot_comparison(flat, bench.cache / f"{name}.png")
         figures = {one: item["measures"] for one, item in summarise(flat)["algorithms"].items()}
         for algorithm, measures in figures.items():
-            types, middle = measures["types"], {key: value["median"] or np.inf for key, value in measures.items()}
+            types, middle = measures["types"], {key: value["median"] for key, value in measures.items()}
+            reached = [middle[f"scenarios_{key}"] or np.inf for key in ("per_violation", "to_first", "to_all")]
             details.append(
                 [name, f"`{algorithm}`", f"{types['median']:g} ({types['min']:g}-{types['max']:g})",
-                 middle["coarse_types"], f"{types['median'] / known:.0%}", middle["scenarios_per_violation"],
-                 middle["scenarios_to_first"], round(middle["generate_us"])]
+                 middle["coarse_types"], f"{types['median'] / known:.0%}", *np.round(reached),
+                 round(middle["generate_us"])]
             )  # fmt: skip
         best = max(BASELINES, key=lambda one: median(counts(runs[one])))
         ours, theirs = median(counts(runs["leade"])), median(counts(runs[best]))
@@ -140,56 +166,63 @@ def targets(maps: dict[str, Path], seeds: int, long: dict[str, list[Run]]) -> No
     table(
         "Each algorithm",
         ["Map", "Algorithm", "Types (range)", "Without class and side", "Share of all types",
-         "Scenarios per violation", "Scenarios to the first", "CPU µs to generate one"],
+         "Scenarios per violation", "To the first", "To all its types", "CPU µs to generate one"],
         details,
     )  # fmt: skip
 
 
-def fiss(path: Path) -> None:
-    medians = [
-        median(counts([run(path, seed, FISS_BUDGET, "fiss", algorithm=one) for seed in range(FISS_SEEDS)]))
-        for one in ALGORITHMS
-    ]
-    title = f"Types against `fiss` on {path.stem}, at {FISS_BUDGET:,} scenarios, median of {FISS_SEEDS} seeds"
-    table(
-        title,
-        [*ALGORITHMS, "`leade` over the best (target 1.5x)"],
-        [[*medians, f"{medians[0] / max(medians[1:]):.2f}x"]],
-    )
+def types_found(
+    bench: Bench, maps: Iterable[str], seeds: int, algorithms: Sequence[str] = ALGORITHMS, **job: Any
+) -> None:
+    def row(name: str) -> list[Any]:
+        medians = [median(counts(bench.runs(name, seeds, one, **job))) for one in algorithms]
+        return [name, *medians, f"{medians[0] / max(medians[1:]):.2f}x"]
+
+    header = ["Map", *(f"`{one}`" for one in algorithms), "Over the best"]
+    table(f"Types with {job}, median of {seeds} seeds", header, map(row, maps))
 
 
-def variants(title: str, maps: dict[str, Path], seeds: int, settings: dict[str, dict[str, Any]]) -> None:
+def ablation(bench: Bench, seeds: int) -> None:
     def row(label: str) -> list[Any]:
-        runs = [[run(path, seed, **settings[label]) for seed in range(seeds)] for path in maps.values()]
-        types = np.array([counts(group) for group in runs], float)
-        error = np.sqrt(types.var(axis=1, ddof=1).sum() / seeds)
-        violations = np.mean([one.violations for group in runs for one in group])
-        return [label, *types.mean(axis=1), f"{types.mean(axis=1).sum():.1f} ± {error:.1f}", BUDGET / violations]
+        runs = [bench.runs(name, seeds, **ABLATIONS[label]) for name in TUNING]
+        cells = []
+        for values in (list(map(counts, runs)), [[one.violations for one in group] for group in runs]):
+            error = np.sqrt(np.var(values, axis=1, ddof=1).sum() / seeds)
+            cells.append(f"{np.mean(values, axis=1).sum():.1f} ± {error:.1f}")
+        return [label, *cells]
 
-    header = ["Variant", *maps, "Sum ± standard error", "Scenarios per violation"]
-    table(f"{title}: mean types at {BUDGET:,} scenarios, {seeds} seeds", header, map(row, settings))
+    title = f"Ablation at {BUDGET:,} scenarios: the sum over three maps of the mean of {seeds} seeds, ± standard error"
+    table(title, ["Variant", "Types", "Distinct violations"], map(row, ABLATIONS))
 
 
 def main() -> None:
-    parts = ["targets", "long", "fiss", "ablation", "baselines"]
+    parts = ["targets", "long", "ablation", "small-window", "idm", "fiss"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("maps", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts[:-1])
+    parser.add_argument("--seeds", type=int, default=10, help="For the targets and the ablation.")
+    parser.add_argument("--few-seeds", type=int, default=3, help="For the other drivers and the small window.")
+    parser.add_argument("--cache", type=Path)
+    parser.add_argument("--fiss-budget", type=int, default=1000)
+    parser.add_argument("--fiss-window", type=int, default=SearchSettings().window)
+    parser.add_argument("--fiss-algorithms", nargs="+", choices=ALGORITHMS, default=ALGORITHMS)
     options = parser.parse_args()
-    held_out, tuning = ({name: options.maps / path for name, path in maps.items()} for maps in (HELD_OUT, TUNING))
-    long = long_runs(held_out) if "long" in options.parts else {}
-    if "targets" in options.parts:
-        targets(held_out, options.seeds, long)
-    if "fiss" in options.parts:
-        fiss(held_out["Town10HD"])
-    if "ablation" in options.parts:
-        variants("Ablation", tuning, options.seeds, ABLATIONS)
-    if "baselines" in options.parts:
-        sizes = {"": {}, ", populations of 4, window 16": ORIGINAL_SIZE}
-        sized = {f"`{one}`{label}": {"algorithm": one} | size for one in BASELINES[1:] for label, size in sizes.items()}
-        variants("The baselines' settings", tuning, options.seeds, sized)
-    print(f"\n{time.process_time() / 60:.0f} CPU minutes.")
+    bench = Bench(options.maps, options.cache or Path(tempfile.mkdtemp(prefix="leade-search-")))
+    bench.cache.mkdir(parents=True, exist_ok=True)
+    few = partial(types_found, bench, ["Town10HD"], options.few_seeds)
+    actions = {
+        "targets": partial(targets, bench, options.seeds, "long" in options.parts),
+        "long": partial(types_found, bench, HELD_OUT, 1, budget=LONG_BUDGET),
+        "ablation": partial(ablation, bench, options.seeds),
+        "small-window": partial(few, **ORIGINAL_SIZE),
+        "idm": partial(few, driver="idm", budget=BUDGET),
+        "fiss": partial(
+            few, options.fiss_algorithms, driver="fiss", budget=options.fiss_budget, window=options.fiss_window
+        ),
+    }
+    for part in options.parts:
+        actions[part]()
+    print(f"\nRuns and plots: {bench.cache}")
 
 
 if __name__ == "__main__":

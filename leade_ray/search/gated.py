@@ -37,10 +37,10 @@ class GatedSearcher(Searcher):
     selection: Selection
     crossover: Crossover
     survival: Survival
-    _history: Any = None
+    _history: Any = None  # the latest scenarios that brought no progress
     _stalled = 0
 
-    def contenders(self, members: Population, places: Floats) -> Population:
+    def contenders(self, members: Population) -> Population:
         """Scores all those, old and new, from whom the survivors are chosen."""
         raise NotImplementedError
 
@@ -48,15 +48,15 @@ class GatedSearcher(Searcher):
         raise NotImplementedError
 
     def learn(self, members: Population) -> None:
-        places = self.problem.places(self.batch)[self.ran]
-        self._history = remember(self._history, places, MEMORY)
         for member, actor in zip(members, self.outcomes["nearest_actor"].tolist(), strict=True):
             member.focus = max(actor, 0)
         self.elite_k = int(self.random_state.integers(self.settings.elite[0], self.settings.elite[1] + 1))
-        pool = self.contenders(members, places)
+        pool = self.contenders(members)
         self.pop = self.survival.do(self.problem, pool, n_survive=self.elite_k, random_state=self.random_state)
         has_progressed = max(member.scenario_id for member in self.pop) >= members[0].scenario_id
         self._stalled = 0 if has_progressed else self._stalled + 1
+        if self._stalled:
+            self._history = remember(self._history, self.problem.places(self.batch)[self.ran], MEMORY)
 
     def breed(self, count: int) -> Brood:
         if 0 < self.settings.stagnation <= self._stalled:
@@ -79,7 +79,7 @@ class GatedSearcher(Searcher):
         return Brood(self.mutated(children, elite[pairs[:, 0]], is_gated_in, crosses), parents)
 
     def _reseed(self, count: int) -> Brood:
-        """Starts again from fresh scenarios that lie far from those run lately."""
+        """Starts again from fresh scenarios that lie far from those that led nowhere."""
         candidates = self.seeds(self.problem.sample(count * CANDIDATES_PER_SEED, self.random_state))
         places = self.problem.places(self.problem.realise(candidates, self.random_state))
         self.pop, self._stalled = population([]), 0

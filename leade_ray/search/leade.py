@@ -1,94 +1,72 @@
 """`leade`: the gated GA, steered towards violation types that no island has found yet."""
 
-import math
 from typing import Any
 
 import numpy as np
 from pymoo.core.population import Population
 
 from leade_ray.arrays import Floats
+from leade_ray.scenario import genes
 from leade_ray.scenario.batch import NONE
-from leade_ray.search.archive import Archive
 from leade_ray.search.gated import GatedSearcher
-from leade_ray.search.operators import (
-    EncounterCrossover,
-    EncounterMutation,
-    FittestSurvival,
-    ProportionalSelection,
-    harsh,
-)
+from leade_ray.search.operators import EncounterCrossover, EncounterMutation, FittestSurvival, ProportionalSelection
+from leade_ray.search.promise import FINDING, FRESH, GREED, liability, near_miss_worths, rarity, worth_left
 from leade_ray.search.searcher import Brood
+from leade_ray.search.seeds import HarshSeeds
 from leade_ray.search.space import Space, population
 
-MAX_NICHES = 48
-GAP_SCALE_M, TTC_SCALE_S = 0.25, 0.6
-# The counts at which promise has halved: of findings, of close approaches, and of a member's own children.
-FOUND_HALF, APPROACHED_HALF, TRIES_HALF = 4, 30, 24
-NO_CONTACT_SHARE, FOUND_SHARE = 0.5, 0.2
-FRESH_APPETITE = 0.2  # the promise of a fresh scenario, against the sum of the survivors'
-POWER = 1.0
-LEAST_PROMISE = 1e-9
-
-
-def closeness(gap_m: float, ttc_s: float) -> float:
-    """From 1 for a contact down to 0. A measure that does not apply is NaN."""
-    by_gap = math.exp(-gap_m / GAP_SCALE_M) if gap_m >= 0 else 0.0
-    return (by_gap + (math.exp(-ttc_s / TTC_SCALE_S) if ttc_s >= 0 else 0.0)) / 2
-
-
-def promise(member: Any, archive: Archive) -> float:
-    """How likely a member's children are to be of a new type, relative to those of a collision just discovered."""
-    found = archive.found.get(member.code, 0)
-    if member.is_finding:  # a rare type borders on others, not yet found
-        worth = (1.0 if member.closeness == 1 else NO_CONTACT_SHARE) / (1 + found / FOUND_HALF)
-    else:
-        worth = member.closeness * (FOUND_SHARE if found else 1.0)
-        worth /= 1 + archive.approached.get(member.code, 0) / APPROACHED_HALF
-    return worth / (1 + member.tries / TRIES_HALF) + LEAST_PROMISE
+MAX_NICHES, SITE_GROUPS = 24, 64
 
 
 class Leade(GatedSearcher):
-    """Keeps the closest scenario of each type that it has come near. The k most promising of those are parents."""
+    """Keeps a niche for each type that it has come near at each site. The k most promising of those are parents."""
 
-    selection, crossover, mutation = ProportionalSelection(), EncounterCrossover(), EncounterMutation()
-    survival = FittestSurvival()
+    selection, crossover, survival = ProportionalSelection(), EncounterCrossover(), FittestSurvival()
 
     def _setup(self, problem: Space, **_: Any) -> None:
-        self._niches: dict[int, Any] = {}
-        self._without = self.settings.without
+        self._niches: dict[Any, Any] = {}
+        self._without, self._harsh = self.settings.without, HarshSeeds(problem)
+        self.mutation = EncounterMutation(self._without)
 
     def seeds(self, uniform: Floats) -> Floats:
-        return uniform if "harsh-seeds" in self._without else harsh(self.problem, uniform)
+        return uniform if "harsh-seeds" in self._without else self._harsh.bend(uniform)
 
     def learn(self, members: Population) -> None:
         super().learn(members)
-        self._promise = sum(member.fitness for member in self.pop)
+        self._promise = sum(member.fitness for member in self.pop) + FRESH**GREED
         if "allocation" not in self._without:
-            self.appetite = (self._promise + FRESH_APPETITE) ** POWER
+            self.appetite = self._promise
 
-    def contenders(self, members: Population, places: Floats) -> Population:
-        columns = (self.outcomes[name].tolist() for name in ("finding", "nearest_type", "min_distance_m", "min_ttc_s"))
-        for member, finding, nearest, gap_m, ttc_s in zip(members, *columns, strict=True):
+    def contenders(self, members: Population) -> Population:
+        columns = self.outcomes["finding"], self.outcomes["nearest_type"], near_miss_worths(self.outcomes)
+        for member, finding, nearest, worth in zip(members, *(column.tolist() for column in columns), strict=True):
             member.is_finding, member.tries = finding >= 0, 0
-            member.code = finding if member.is_finding else nearest
-            member.closeness = closeness(gap_m, ttc_s) if member.is_finding or "near-misses" not in self._without else 0
-            niche = member.scenario_id if "niches" in self._without else member.code
-            holder = self._niches.get(niche)
-            # The latest finding of a type takes over, so that the niche wanders through that type's region.
-            if holder is None or member.is_finding or (not holder.is_finding and member.closeness >= holder.closeness):
-                self._niches[niche] = member
+            if member.is_finding:
+                member.code, member.worth = finding, FINDING
+            else:
+                member.code, member.worth = nearest, 1 if "near-misses" in self._without else worth * liability(nearest)
+            self._settle(member)
         for member in self._niches.values():
-            member.fitness = promise(member, self.shared)
-        if len(self._niches) > MAX_NICHES:
-            self._niches = dict(sorted(self._niches.items(), key=lambda item: -item[1].fitness)[:MAX_NICHES])
+            member.fitness = (
+                worth_left(member) * (1 if "rarity" in self._without else rarity(member, self.shared))
+            ) ** GREED
+        self._niches = dict(sorted(self._niches.items(), key=lambda item: -item[1].fitness)[:MAX_NICHES])
         return population(list(self._niches.values()))
+
+    def _settle(self, member: Any) -> None:
+        """The latest finding takes its niche over, so that the niche wanders through that type's region."""
+        niche = (member.code, int(member.X[genes.SITE] * SITE_GROUPS))
+        if "niches" in self._without:
+            niche = member.scenario_id
+        holder = self._niches.get(niche)
+        if holder is None or member.is_finding or (not holder.is_finding and member.worth >= worth_left(holder)):
+            self._niches[niche] = member
 
     def breed(self, count: int) -> Brood:
         """The less that the survivors promise, the more of a generation is fresh."""
-        fresh = 0
-        if "immigrants" not in self._without:
-            fresh = int(count * FRESH_APPETITE / (FRESH_APPETITE + self._promise) + self.random_state.random())
-            fresh = min(fresh, count - 1)
+        fresh = min(int(count * FRESH**GREED / self._promise + self.random_state.random()), count - 1)
+        if not fresh:
+            return super().breed(count)
         genomes, parents = super().breed(count - fresh)
         immigrants = self.seeds(self.problem.sample(fresh, self.random_state))
         return Brood(np.concatenate([genomes, immigrants]), np.concatenate([parents, np.full((fresh, 2), NONE)]))
@@ -100,9 +78,8 @@ class Leade(GatedSearcher):
             self.problem,
             genomes,
             focus=np.array([parent.focus for parent in parents]),
+            is_finding=np.array([parent.is_finding for parent in parents]),
             is_gated_in=is_gated_in,
             fresh=self.seeds(self.problem.sample(len(genomes), self.random_state)),
-            changes_class="class-change" not in self._without,
-            lead=np.nan_to_num([p.outcome["nearest_lead_s"] for p in parents]),
             random_state=self.random_state,
         )

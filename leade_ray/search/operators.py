@@ -1,5 +1,6 @@
 """The operators of `leade`. They keep the encounter that made a parent promising, and vary what surrounds it."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,23 +11,13 @@ from pymoo.core.survival import Survival
 
 from leade_ray.arrays import Floats, Ints
 from leade_ray.scenario import genes
+from leade_ray.scenario.batch import NONE
 from leade_ray.search.space import Space
 
-STEPS = np.array([0.03, 0.06, 0.12, 0.2])  # one is drawn for each child
+STEPS = np.array([0.04, 0.08, 0.16, 0.27])  # one is drawn for each child
+FINDING_STRIDE = 1.7  # a finding's children go further: near it lies only more of the same
 TWO_WHEELERS_ABOVE = 0.75  # of the class gene
-CLASS_RATE, CHOICE_RATE, BYSTANDER_RATE, SITE_RATE = 0.35, 0.2, 0.5, 0.15
-SHIFT_RATE = 0.0
-
-
-def harsh(space: Space, uniform: Floats) -> Floats:
-    """Uniform genomes, bent towards where drivers fail: crowds, poor weather, two-wheelers and the ends of ranges."""
-    genomes = np.where(space.is_categorical, uniform, np.sin(uniform * (np.pi / 2)) ** 2)
-    actors = space.actors(genomes)
-    actors[..., genes.PRESENCE] = 1.0
-    actors[..., genes.CLASS] = 0.4 + 0.6 * actors[..., genes.CLASS]
-    genomes[:, genes.WEATHER] = 0.45 + 0.55 * uniform[:, genes.WEATHER]
-    genomes[:, genes.SEVERITY] = uniform[:, genes.SEVERITY] ** 0.4
-    return genomes
+CLASS_RATE, CHOICE_RATE, PARAMETER_RATE, APPROACH_RATE, SITE_RATE = 0.45, 0.15, 0.4, 0.4, 0.3
 
 
 class FittestSurvival(Survival):
@@ -42,7 +33,7 @@ class ProportionalSelection(Selection):
 
     def _do(self, problem: Space, pop: Any, n_select: int, n_parents: int, *, random_state: Any, **_: Any) -> Ints:
         edges, lots = np.cumsum([member.fitness for member in pop]), random_state.random((n_select, n_parents))
-        pairs = (lots * len(pop)).astype(np.int64)
+        pairs = _whole(lots, len(pop))
         pairs[:, 0] = edges[:-1].searchsorted(lots[:, 0] * edges[-1])
         return pairs
 
@@ -59,7 +50,7 @@ class EncounterCrossover(Crossover):
     def _do(self, problem: Space, X: Floats, *, focus: Any, random_state: Any, **_: Any) -> Floats:
         children, rows, (own, theirs) = X[0].copy(), np.arange(len(focus)), focus.T - 1
         extras = problem.chromosomes - problem.required
-        draws = (random_state.random(len(rows)) * extras).astype(np.int64)
+        draws = _whole(random_state.random(len(rows)), extras)
         spare = problem.required + (draws + (problem.required + draws == own)) % max(1, extras)
         places = np.where(theirs < problem.required, theirs, spare)
         problem.actors(children)[rows, places] = problem.actors(X[1])[rows, theirs]
@@ -69,29 +60,42 @@ class EncounterCrossover(Crossover):
 class EncounterMutation(Mutation):
     """Every child takes a step in its parameters. One whose parent passed the gate changes in structure too."""
 
+    def __init__(self, without: Collection[str] = ()) -> None:
+        super().__init__()
+        self._without = without
+
     def _do(
-        self, problem: Space, X: Floats, *, focus: Ints, is_gated_in: Any, fresh: Floats, changes_class: bool, lead: Any,
+        self, problem: Space, X: Floats, *, focus: Ints, is_finding: Any, is_gated_in: Any, fresh: Floats,
         random_state: Any, **_: Any,
     ) -> Floats:  # fmt: skip
-        step, recast, rechoose, replace, move, shift = random_state.random((6, len(X)))
-        is_bystander = (problem.owner > problem.required) & (problem.owner != focus[:, None])
-        redrawn = is_bystander & (is_gated_in & (replace < BYSTANDER_RATE))[:, None]
-        redrawn[:, genes.SITE] = is_gated_in & (move < SITE_RATE)
-        sigmas = STEPS[(step * len(STEPS)).astype(np.int64), None] * ~problem.is_categorical
-        children = np.where(redrawn, fresh, X + sigmas * random_state.standard_normal(X.shape))
-        actors, others = problem.actors(children), problem.actors(fresh)
-        actors[..., genes.PRESENCE] = np.maximum(actors[..., genes.PRESENCE], others[..., genes.PRESENCE])
-        rows = np.flatnonzero((rechoose < CHOICE_RATE) & (focus > 0))
-        actors[rows, focus[rows] - 1, genes.CHOICE] = others[rows, focus[rows] - 1, genes.CHOICE]
-        if SHIFT_RATE:
-            rows = np.flatnonzero((shift < SHIFT_RATE) & (focus > 0))
-            actors[rows, focus[rows] - 1, genes.TIMING] += np.clip(lead[rows] / 5, -0.4, 0.4) * shift[rows] / SHIFT_RATE
-        if changes_class:  # the same encounter with the other class of road user is another type
+        """`focus` is the actor that came closest in each parent. Genes that are drawn anew come from `fresh`."""
+        step, recast, rechoose, jump, which, approach, move, bystander = random_state.random((8, len(X)))
+        redrawn = np.zeros(X.shape, bool)
+        redrawn[:, genes.EGO_SPEED] = redrawn[:, genes.APPROACH] = is_finding & (approach < APPROACH_RATE)
+        if "site-moves" not in self._without:
+            redrawn[:, genes.SITE] = is_gated_in & (move < SITE_RATE)
+        if "bystanders" not in self._without:
+            extra = problem.required + 1 + _whole(bystander, problem.chromosomes - problem.required)
+            redrawn |= problem.owner == np.where(is_gated_in & (extra != focus), extra, NONE)[:, None]
+            problem.actors(redrawn)[problem.actors(X)[..., genes.PRESENCE] <= genes.PRESENT_ABOVE, :] = True
+            problem.actors(redrawn)[:, : problem.required] = False
+        rows = np.flatnonzero(focus > 0)
+        own = problem.actors(redrawn)
+        own[rows, focus[rows] - 1, genes.CHOICE] = rechoose[rows] < CHOICE_RATE
+        parameter = genes.GAP + _whole(which[rows], genes.ACTOR_GENES - genes.GAP)
+        own[rows, focus[rows] - 1, parameter] = jump[rows] < PARAMETER_RATE
+
+        sigmas = STEPS[_whole(step, len(STEPS))] * np.where(is_finding, FINDING_STRIDE, 1)
+        steps = sigmas[:, None] * ~problem.is_categorical * random_state.standard_normal(X.shape)
+        children = np.where(redrawn, fresh, X + steps).clip(0, 1)  # on the bounds is where much goes wrong
+        if "class-change" not in self._without:  # the same encounter with the other class is another type
             rows = np.flatnonzero((recast < CLASS_RATE) & (focus > problem.required))
-            share, was_large = (
-                recast[rows] / CLASS_RATE,
-                actors[rows, focus[rows] - 1, genes.CLASS] < TWO_WHEELERS_ABOVE,
-            )
+            place, share = (rows, focus[rows] - 1, genes.CLASS), recast[rows] / CLASS_RATE
+            was_large = problem.actors(children)[place] < TWO_WHEELERS_ABOVE
             flipped = np.where(was_large, 1 - share * (1 - TWO_WHEELERS_ABOVE), share * TWO_WHEELERS_ABOVE)
-            actors[rows, focus[rows] - 1, genes.CLASS] = flipped
-        return children.clip(0, 1)  # on the bounds is where much goes wrong
+            problem.actors(children)[place] = flipped
+        return children
+
+
+def _whole(lots: Floats, count: int) -> Ints:
+    return (lots * count).astype(np.int64)

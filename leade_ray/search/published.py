@@ -48,8 +48,8 @@ class PublishedLeade(GatedSearcher):
     survival = RankAndCrowding()
     _violations: Floats | None = None
 
-    def contenders(self, members: Population, places: Floats) -> Population:
-        outcomes = self.outcomes
+    def contenders(self, members: Population) -> Population:
+        outcomes, places = self.outcomes, self.problem.places(self.batch)[self.ran]
         is_finding = outcomes["finding"] >= 0
         if is_finding.any():
             self._violations = remember(self._violations, places[is_finding], MEMORY)

@@ -10,6 +10,7 @@ from pymoo.core.problem import Problem
 from leade_ray.arrays import Floats, Ints
 from leade_ray.scenario import genes
 from leade_ray.scenario.batch import NONE, ScenarioBatch
+from leade_ray.scenario.roles import catalogue
 from leade_ray.search.distance import places_of
 from leade_ray.search.plan import SearchPlan
 
@@ -52,6 +53,7 @@ class Space(Problem):
         self.atlas, self.requirement, self._generator = plan.terrain.atlas, requirement, plan.generator
         self.chromosomes = (self.n_var - genes.SCENE_GENES) // genes.ACTOR_GENES
         self.required = len(plan.requirements[requirement].participants)
+        self.catalogue = catalogue(plan.requirements[requirement].road)
         actor_genes = np.tile(np.arange(genes.ACTOR_GENES), self.chromosomes)
         # For each gene: the actor that it describes, with 0 for the scene, and whether near values mean near things.
         self.owner = np.repeat(

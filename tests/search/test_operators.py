@@ -12,11 +12,13 @@ from leade_ray.search.baselines.behaviour import run_distance, windows_of
 from leade_ray.search.baselines.mosat import MotifMutation
 from leade_ray.search.distance import mean_distances
 from leade_ray.search.gated import crossover_scores, mutation_scores
-from leade_ray.search.leade import closeness, promise
-from leade_ray.search.operators import EncounterCrossover, ProportionalSelection
+from leade_ray.search.operators import TWO_WHEELERS_ABOVE, EncounterCrossover, EncounterMutation, ProportionalSelection
+from leade_ray.search.promise import FINDING, TRIES_HALF, near_miss_worths, rarity, worth_left
 from leade_ray.search.searcher import gaps_m
+from leade_ray.search.seeds import HarshSeeds, role_weight
 from leade_ray.search.space import Space, genomes_of, newcomers, population
 from leade_ray.verdict.outcome import OUTCOME
+from leade_ray.verdict.types import OTHER_FAULT, UNAVOIDABLE
 
 
 @pytest.fixture
@@ -88,18 +90,48 @@ def test_first_parents_are_drawn_in_proportion_to_fitness(rng):
     assert np.bincount(pairs[:, 0]) / 5000 == pytest.approx([0.6, 0.3, 0.1], abs=0.03)
 
 
-def test_promise_lies_in_what_is_close_and_rare():
+def test_promise_lies_in_what_is_close_rare_and_untried():
+    outcomes = np.zeros(5, OUTCOME)
+    outcomes["min_distance_m"], outcomes["min_ttc_s"] = [0, 0.1, 0, 1, np.nan], [0, 0.2, 0, np.nan, np.nan]
+    outcomes["fault"] = [UNAVOIDABLE, 0, OTHER_FAULT, 0, 0]
+    worths = near_miss_worths(outcomes)
+    assert (np.diff(worths) < 0).all() and worths[0] < FINDING and worths[-1] == 1
+
     archive, outcomes = Archive(None), np.zeros(40, OUTCOME)
     outcomes["finding"] = outcomes["nearest_type"] = [1] * 39 + [2]
     archive.fold(outcomes)
+    for is_finding in (True, False):
+        common, rare, new = (rarity(SimpleNamespace(code=code, is_finding=is_finding), archive) for code in (1, 2, 3))
+        assert common < rare < new == 1
+    assert worth_left(SimpleNamespace(worth=8, tries=TRIES_HALF)) == 4
 
-    def of(code, gap_m, is_finding=False, tries=0):
-        near = closeness(gap_m, gap_m)
-        return promise(SimpleNamespace(code=code, is_finding=is_finding, closeness=near, tries=tries), archive)
 
-    assert of(2, 0, True) > of(1, 0, True) > of(1, 0, True, tries=100)
-    assert of(3, 0.1) > of(3, 1.0) > of(3, np.nan) > 0
-    assert of(3, 0.1) > of(2, 0.1) > of(1, 0.1)
+def test_harsh_seeds_put_more_in_the_egos_way_and_rule_nothing_out(space, rng):
+    def extras_of(genomes):
+        space.realise(genomes, rng)
+        extras = space.actors(genomes)[:, space.required :]
+        return (extras[extras[..., genes.PRESENCE] > genes.PRESENT_ABOVE][:, genes.ROLE] * len(weights)).astype(int)
+
+    weights = np.array([role_weight(role) for role in space.catalogue])
+    harsh = HarshSeeds(space).bend(space.sample(3000, rng))
+    assert ((harsh >= 0) & (harsh <= 1)).all()
+    assert np.ptp(np.histogram(harsh[:, genes.SITE], 10, (0, 1))[0]) <= 1
+    assert len(np.unique((space.actors(harsh)[..., genes.ROLE] * len(weights)).astype(int))) == len(weights)
+    assert (weights[extras_of(harsh)] == 1).sum() > 3 * (weights[extras_of(space.sample(3000, rng))] == 1).sum()
+
+
+def test_only_a_gated_parent_changes_site_or_company_and_the_critical_participant_stays(space, rng):
+    genomes, is_gated_in = HarshSeeds(space).bend(space.sample(400, rng)), np.arange(400) < 200
+    children = EncounterMutation()._do(
+        space, genomes, focus=np.full(400, 2), is_finding=np.zeros(400, bool), is_gated_in=is_gated_in,
+        fresh=space.sample(400, rng), random_state=rng,
+    )  # fmt: skip
+    moved, recast = (children != genomes)[:, genes.SITE], space.actors(children != genomes)[..., genes.ROLE]
+    assert moved[:200].any() and recast[:200, 2:].any()
+    assert not (moved[200:].any() or recast[200:].any() or recast[:, :2].any())
+    was, now = (space.actors(rows)[:, 1, genes.CLASS] for rows in (genomes, children))
+    assert ((was < TWO_WHEELERS_ABOVE) != (now < TWO_WHEELERS_ABOVE)).tolist() == (was != now).tolist()
+    assert (was != now).any() and ((children >= 0) & (children <= 1)).all()
 
 
 def test_another_partys_fault_is_not_a_small_gap_and_behavexplors_score_is_the_papers():
