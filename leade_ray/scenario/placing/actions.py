@@ -4,7 +4,7 @@ import math
 
 from leade_ray.arrays import Floats, Row, Rows
 from leade_ray.compiled import inner
-from leade_ray.roads.atlas import LEFT, NOWHERE, RIGHT, STRAIGHT_ON, Atlas, beside, change_room_m, norm, walk
+from leade_ray.roads.atlas import LEFT, NOWHERE, RIGHT, STRAIGHT_ON, Atlas, beside, change_room_m, norm, spacing_m, walk
 from leade_ray.roads.path import path_of, project
 from leade_ray.scenario.batch import BICYCLE, BRAKE, CHANGE_LEFT, CHANGE_RIGHT, STOP, SWERVE
 from leade_ray.scenario.genes import CHOICE, DURATION, GAP, INTENSITY
@@ -41,6 +41,7 @@ from leade_ray.scenario.roles import (
 )
 
 CLEAR_OF_GOAL_M = 14.0  # something that stands nearer to the destination than this leaves the ego no way to it
+LANES_APART_M = 2.4  # any closer, they are still forking, and moving over is no lane change
 
 
 @inner
@@ -153,6 +154,8 @@ def script_actions(
             shown_s = 0.8 * taken_s
             side = _side_to_change(atlas, point, behaviour, lanes_left, genes[CHOICE])
             if change_room_m(atlas, point, side, pending_m + 12.0) < pending_m + 12.0:
+                return UNLUCKY
+            if spacing_m(atlas.points, point, beside(atlas.points, point, side)) < LANES_APART_M:
                 return UNLUCKY
             action.kind, lanes_left = CHANGE_LEFT if side == LEFT else CHANGE_RIGHT, lanes_left + side
             point = beside(atlas.points, point, side)
