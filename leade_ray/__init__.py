@@ -16,6 +16,7 @@ _HOMES = {
     "blame_module": "leade_ray.analysis.blame",
     "export": "leade_ray.analysis.export",
     "findings": "leade_ray.analysis.findings",
+    "fuzz": "leade_ray.analysis.fuzz",
     "judge": "leade_ray.analysis.rejudge",
     "load_map": "leade_ray.roads.load",
     "minimise": "leade_ray.analysis.minimise",

@@ -24,6 +24,7 @@ from leade_ray.search.families.drafts import HINT, Draft, Drafts, as_feedback
 from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.tables import Recorder
 from leade_ray.verdict.custom import Oracles
+from leade_ray.verdict.view import Trace, each_trace
 
 Tables = dict[str, pa.Table]
 
@@ -31,8 +32,11 @@ Tables = dict[str, pa.Table]
 class Bench:
     """Drafts in, the store's rows out. It needs no Ray."""
 
-    def __init__(self, families: Sequence[Family], spec: RigSpec, campaign_id: str, oracles: Oracles | None) -> None:
-        self._families, self._spec = families, spec
+    def __init__(
+        self, families: Sequence[Family], spec: RigSpec, campaign_id: str, oracles: Oracles | None,
+        failed_frames: Callable[[Trace, float], Any] | None,
+    ) -> None:  # fmt: skip
+        self._families, self._spec, self._failed_frames = families, spec, failed_frames
         self._recorders = {
             terrain: Recorder(terrain, families, campaign_id, spec.vehicle, oracles=oracles)  # type: ignore[arg-type]
             for terrain in dict.fromkeys(family.terrain for family in families)
@@ -94,6 +98,12 @@ class Bench:
         tables = self._recorders[terrain].record(traces.batch, traces)
         scenarios, hints = tables[COMMIT_TABLE], rows(len(traces), HINT)
         hints["robustness"] = scenarios["robustness"].to_numpy()
+        hints["family"] = traces.batch.scenes["requirement"]
+        if self._failed_frames:
+            faults, times_s = (scenarios[name].to_pylist() for name in ("fault", "violation_t_s"))
+            for place, trace in each_trace(terrain, traces, [family.label for family in self._families]):
+                if faults[place] == "ego":
+                    hints["failed_frames"][place] = np.packbits(self._failed_frames(trace, times_s[place]))
         feedback = pa.array(as_feedback(hints), pa.binary())
         tables[COMMIT_TABLE] = scenarios.set_column(scenarios.column_names.index("feedback"), "feedback", feedback)
         return tables

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
@@ -30,8 +30,10 @@ from leade_ray.storage.recall import recall_scenarios
 from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.store import Store
 from leade_ray.storage.tables import Recorder
+from leade_ray.verdict.consistency import Baseline, consistency_oracle
 from leade_ray.verdict.custom import ASSERTION, OracleLike, Oracles
 from leade_ray.verdict.types import VIOLATIONS
+from leade_ray.verdict.view import each_trace
 
 BUILT_IN_DRIVERS = (*COMPILED_DRIVERS, "fiss")  # they start no program and connect nowhere, whatever their options
 
@@ -102,6 +104,8 @@ class Rerunner:
         self._stored_vehicle = Vehicle.checked(stored.get("vehicle", {}), f"{self.store.folder}/{MANIFEST}: vehicle")
         self.vehicle = given.vehicle if "vehicle" in given.model_fields_set else self._stored_vehicle
         self.oracles = Oracles(oracles or given.oracles)
+        if self.store.manifest.get("baselines"):
+            self.oracles = self.oracles.with_one_more(consistency_oracle(cache(self._baseline)))
         self.driver, self.spec = given.driver_name, rig_spec(given.driver, options, self.vehicle)
         self.labels = [requirement.label for requirement in self.store.requirements]
         self._rig: Rig | None = None
@@ -124,6 +128,12 @@ class Rerunner:
         return Recorder(
             self.terrain, self.store.requirements, self.store.campaign_id, self.vehicle, oracles=self.oracles
         )
+
+    def _baseline(self, label: str | None) -> Baseline | None:
+        """A fuzzed scenario is held to what the present driver does in its seed."""
+        seed_id = self.store.manifest["baselines"].get(label)
+        runs = [] if seed_id is None else each_trace(self.terrain, self.simulate(self.recall([seed_id])), ())
+        return next((Baseline.of(trace) for _, trace in runs), None)
 
     def differences(self) -> list[str]:
         """What is not as it was in the campaign, by name."""

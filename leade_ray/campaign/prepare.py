@@ -37,6 +37,7 @@ class Campaign:
     manifest: dict[str, Any]
     oracles: Oracles | None = None
     families: Sequence[Family] = ()
+    failed_frames: Any = None  # when fuzzing
 
     @property
     def other_maps(self) -> dict[str, Path]:
@@ -49,7 +50,7 @@ class Campaign:
         return FamilyJob(*shared, bench=self.bench()) if self.families else RigJob(*shared)
 
     def bench(self) -> Bench:
-        return Bench(self.families, self.spec, self.manifest["campaign_id"], self.oracles)
+        return Bench(self.families, self.spec, self.manifest["campaign_id"], self.oracles, self.failed_frames)
 
     def recorder(self) -> Recorder:
         return Recorder(

@@ -9,6 +9,7 @@ from leade_ray.cli import (
     doctor,
     export,
     findings,
+    fuzz,
     generate,
     init,
     judge,
@@ -38,6 +39,7 @@ app = typer.Typer(
 for command in (
     init.init,
     run.run,
+    fuzz.fuzz,
     map.map,
     requirements.requirements,
     simulate.simulate,

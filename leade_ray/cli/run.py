@@ -21,43 +21,39 @@ PLAIN_LINE_S = 10.0
 MAX_UNHOSTED_SHOWN = 10
 
 
-def _option(help: str, metavar: str | None = None, *names: str) -> Any:
+def option(help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 def run(
     campaign: Annotated[Path | None, typer.Argument(help="A campaign file. Options override it.")] = None,
-    map: Annotated[Path | None, _option("OpenDRIVE or Apollo map. Default: our own town.")] = None,
-    requirements: Annotated[
-        list[Path] | None, _option("File or folder; may be repeated. Default: our library.")
-    ] = None,
+    map: Annotated[Path | None, option("OpenDRIVE or Apollo map. Default: our own town.")] = None,
+    requirements: Annotated[list[Path] | None, option("File or folder; may be repeated. Default: our library.")] = None,
     accept_unread: Annotated[
-        bool, _option("Run requirements despite words not understood.", None, "--accept-unread")
+        bool, option("Run requirements despite words not understood.", None, "--accept-unread")
     ] = False,
     scenarios: Annotated[
-        list[Path] | None, _option("OpenSCENARIO, AVUnit or YAML files or folders to run instead; may be repeated.")
+        list[Path] | None, option("OpenSCENARIO, AVUnit or YAML files or folders to run instead; may be repeated.")
     ] = None,
-    reports: Annotated[list[Path] | None, _option("Crash reports to reconstruct and vary; may be repeated.")] = None,
-    ego: Annotated[str | None, _option("The OpenSCENARIO entity that the driver takes over.", "NAME")] = None,
+    reports: Annotated[list[Path] | None, option("Crash reports to reconstruct and vary; may be repeated.")] = None,
+    ego: Annotated[str | None, option("The OpenSCENARIO entity that the driver takes over.", "NAME")] = None,
     variations: Annotated[
-        str | None, _option("What to do with parameter variation files. Default: full.", "full|search|skip")
+        str | None, option("What to do with parameter variation files. Default: full.", "full|search|skip")
     ] = None,
     dry_run: Annotated[
-        bool, _option("List what would run and what is unsupported, and run nothing.", None, "--dry-run")
+        bool, option("List what would run and what is unsupported, and run nothing.", None, "--dry-run")
     ] = False,
-    junit: Annotated[Path | None, _option("Write a JUnit case for each file or requirement.", "FILE.xml")] = None,
-    driver: Annotated[str | None, _option("The system under test: reference, idm, FILE.py:Class...", "DRIVER")] = None,
-    algorithm: Annotated[str | None, _option("The search: leade, random...", "NAME")] = None,
-    budget: Annotated[int | None, _option("Scenarios in all. Default: 20,000, or 500 on a slow rig.", "N")] = None,
-    time: Annotated[str | None, _option("Stop after this long, such as 90s or 2h.", "DURATION")] = None,
-    seed: Annotated[int | None, _option("The same seed gives the same campaign. Default: 0.", "N")] = None,
-    window: Annotated[int | None, _option("Scenarios in flight. More rigs need more.", "N")] = None,
-    workers: Annotated[int | None, _option("Rigs. Default: as many as fit.", "N")] = None,
-    address: Annotated[str | None, _option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
-    out: Annotated[
-        str | None, _option("The store; a rerun continues it. Default: new, in runs/.", "DIR_OR_URI")
-    ] = None,
-    keep_traces: Annotated[str | None, _option("Whose traces to store. Default: all.", "all|findings")] = None,
+    junit: Annotated[Path | None, option("Write a JUnit case for each file or requirement.", "FILE.xml")] = None,
+    driver: Annotated[str | None, option("The system under test: reference, idm, FILE.py:Class...", "DRIVER")] = None,
+    algorithm: Annotated[str | None, option("The search: leade, random...", "NAME")] = None,
+    budget: Annotated[int | None, option("Scenarios in all. Default: 20,000, or 500 on a slow rig.", "N")] = None,
+    time: Annotated[str | None, option("Stop after this long, such as 90s or 2h.", "DURATION")] = None,
+    seed: Annotated[int | None, option("The same seed gives the same campaign. Default: 0.", "N")] = None,
+    window: Annotated[int | None, option("Scenarios in flight. More rigs need more.", "N")] = None,
+    workers: Annotated[int | None, option("Rigs. Default: as many as fit.", "N")] = None,
+    address: Annotated[str | None, option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
+    out: Annotated[str | None, option("The store; a rerun continues it. Default: new, in runs/.", "DIR_OR_URI")] = None,
+    keep_traces: Annotated[str | None, option("Whose traces to store. Default: all.", "all|findings")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Search for the ways in which a driver fails, and store every scenario."""

@@ -91,6 +91,12 @@ class Oracles:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_loaded": None}
 
+    def with_one_more(self, oracle: Oracle) -> "Oracles":
+        more = Oracles()
+        more._origins, more._loaded = [*self._origins, oracle], None
+        more.kinds = list(more._functions())
+        return more
+
     def identity(self) -> dict[str, Any]:
         """It holds no folder, so that a campaign continues after its files have moved."""
         return {kind: file and file.sources.digests() for kind, (_, file) in self._functions().items()}

@@ -12,7 +12,7 @@ from leade_ray.verdict.outcome import FEEDBACK
 
 FRAMES = 125  # into which a fuzzed run is cut, as in FuzzScene
 # What the `feedback` of a family's outcome holds. `robustness` is NaN without assertions.
-HINT = record(robustness="f8", failed_frames=("u1", (FRAMES + 7) // 8))
+HINT = record(robustness="f8", family="i4", failed_frames=("u1", (FRAMES + 7) // 8))
 
 
 class Draft(NamedTuple):
