@@ -64,7 +64,8 @@ def _controls(trace: Trace, seed: Baseline) -> dict[str, Any]:
     return {
         "t_s": trace.t_s, "accel_mps2": trace.accel_mps2, "steer_rad": trace.steer_rad,
         "seed_accel_mps2": pa.array(accel_mps2, mask=np.isnan(accel_mps2)),
-        "seed_steer_rad": pa.array(steer_rad, mask=np.isnan(steer_rad)), "differs": np.logical_or(*seed.failures(trace)),
+        "seed_steer_rad": pa.array(steer_rad, mask=np.isnan(steer_rad)),
+        "differs": np.logical_or(*seed.failures(trace)),
     }  # fmt: skip
 
 

@@ -57,8 +57,9 @@ def variation(step_m):
         return name, f"<DistributionSet>{elements}</DistributionSet>"
 
     span = f'<DistributionRange stepWidth="{step_m}"><Range lowerLimit="70" upperLimit="130"/></DistributionRange>'
+    tag = "DeterministicSingleParameterDistribution"
     parts = "".join(
-        f'<DeterministicSingleParameterDistribution parameterName="{name}">{body}</DeterministicSingleParameterDistribution>'
+        f'<{tag} parameterName="{name}">{body}</{tag}>'
         for name, body in (choice("Road", "road.xodr", "moved.xodr"), choice("Speed", 1, 3, 5), ("At", span))
     )  # fmt: skip
     body = f'<ScenarioFile filepath="../seed.xosc"/><Deterministic>{parts}</Deterministic>'

@@ -47,7 +47,8 @@ class Parked(Family):
     def scenario(self, genome):
         ahead_m, speed_mps = 80 * float(genome[0]), 5 + 10 * float(genome[1])
         return Scenario.model_validate({
-            "ego": {"start": {"position": f"{self.lane}->10", "speed_mps": speed_mps}, "destination": f"{self.lane}->40"},
+            "ego": {"start": {"position": f"{self.lane}->10", "speed_mps": speed_mps},
+                    "destination": f"{self.lane}->40"},
             "participants": [{"type": "car", "start": {"position": f"{self.lane}->{10 + ahead_m}"}}],
             "time_limit_s": 4, "parameters": {"ahead_m": ahead_m},
         })  # fmt: skip

@@ -7,10 +7,9 @@ from leade_ray.formats.requirements import load_requirements
 from leade_ray.rigs.compiled import CompiledRig
 from leade_ray.roads.load import load_map
 from leade_ray.roads.terrain import Terrain
-from leade_ray.scenario.batch import PEDESTRIAN
+from leade_ray.scenario.batch import ACTOR, PEDESTRIAN
 from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.trace import ARRIVED, CONTACT, TIME_LIMIT
-from leade_ray.scenario.batch import ACTOR
 from leade_ray.sim.bodies import BODY
 from leade_ray.sim.dynamics import drive_bicycle
 from leade_ray.sim.sensing import new_sensor, reset_sensor, sense

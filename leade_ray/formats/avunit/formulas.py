@@ -120,10 +120,8 @@ def text_of(value: Any, track_text: Callable[[str], str] = str) -> str:
         return f"{'IMU ' * value.is_from_ego}({decimal(value.spot.real)}, {decimal(value.spot.imag)})"
     if not isinstance(value, Term):
         return decimal(value)
-    parts = [
-        f"({text_of(arg, track_text)})" if isinstance(arg, Term) and arg.op not in MEASURES else text_of(arg, track_text)
-        for arg in value.args
-    ]  # fmt: skip
+    forms = ("({})" if isinstance(arg, Term) and arg.op not in MEASURES else "{}" for arg in value.args)
+    parts = [form.format(text_of(arg, track_text)) for form, arg in zip(forms, value.args, strict=True)]
     if value.op in MEASURES:
         return f"{value.op}({', '.join(parts)})"
     op = "." * (value.op in ARITHMETIC) + value.op

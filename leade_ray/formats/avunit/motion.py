@@ -38,8 +38,8 @@ def waypoints_of(agent: Agent, places: Places, longest_s: float) -> list[dict[st
     heading_rad = headings_rad[at] + covered * np.diff(np.unwrap(headings_rad))[at]
     return [
         {"t_s": t, "position": (spot.real, spot.imag), "heading_rad": heading, "speed_mps": speed}
-        for t, spot, heading, speed in zip(t_s.tolist(), spots.tolist(), heading_rad.tolist(), speed_mps.tolist(), strict=True)
-    ]  # fmt: skip
+        for t, spot, heading, speed in zip(*(one.tolist() for one in (t_s, spots, heading_rad, speed_mps)), strict=True)
+    ]
 
 
 def _stretches(agent: Agent, places: Places, longest_s: float) -> list[_Stretch]:

@@ -167,4 +167,5 @@ def _string(text: str) -> str:
 def _environment(scenario: Scenario) -> str:
     levels = scenario.environment.model_dump(exclude={"gloom"})
     hour, minute = divmod(min(round(levels.pop("hour") * 60), 24 * 60 - 1), 60)
-    return f"Environment({hour}:{minute:02}, {{{', '.join(f'{kind}: {decimal(level)}' for kind, level in levels.items())}}})"
+    weather = ", ".join(f"{kind}: {decimal(level)}" for kind, level in levels.items())
+    return f"Environment({hour}:{minute:02}, {{{weather}}})"
