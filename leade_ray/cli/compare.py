@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from leade_ray.cli.output import AsJson, print_json, print_table
-from leade_ray.cli.run import _option
+from leade_ray.cli.run import option
 
 TESTED = ("types", "scenarios_per_violation")
 
@@ -17,22 +17,22 @@ def compare(
     campaign: Annotated[Path | None, typer.Argument(help="A campaign file. Options override it.")] = None,
     algorithms: Annotated[
         list[str] | None,
-        _option("May be repeated; the others are tested against the first. Default: all.", "NAME", "--algorithm"),
+        option("May be repeated; the others are tested against the first. Default: all.", "NAME", "--algorithm"),
     ] = None,
     seeds: Annotated[int, typer.Option(help="Runs of each algorithm.", metavar="N")] = 10,
-    seed: Annotated[int | None, _option("The first seed. Default: 0.", "N")] = None,
-    budget: Annotated[int | None, _option("Scenarios in each run. Default: 3,750.", "N")] = None,
-    time: Annotated[str | None, _option("Give each run this long instead, such as 90s or 2h.", "DURATION")] = None,
-    map: Annotated[Path | None, _option("OpenDRIVE or Apollo map. Default: our own town.")] = None,
-    requirements: Annotated[list[Path] | None, _option("File or folder; may be repeated.")] = None,
-    driver: Annotated[str | None, _option("The system under test. Default: reference.", "DRIVER")] = None,
-    window: Annotated[int | None, _option("Scenarios in flight.", "N")] = None,
-    workers: Annotated[int | None, _option("Rigs. Default: as many as fit.", "N")] = None,
-    address: Annotated[str | None, _option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
+    seed: Annotated[int | None, option("The first seed. Default: 0.", "N")] = None,
+    budget: Annotated[int | None, option("Scenarios in each run. Default: 3,750.", "N")] = None,
+    time: Annotated[str | None, option("Give each run this long instead, such as 90s or 2h.", "DURATION")] = None,
+    map: Annotated[Path | None, option("OpenDRIVE or Apollo map. Default: our own town.")] = None,
+    requirements: Annotated[list[Path] | None, option("File or folder; may be repeated.")] = None,
+    driver: Annotated[str | None, option("The system under test. Default: reference.", "DRIVER")] = None,
+    window: Annotated[int | None, option("Scenarios in flight.", "N")] = None,
+    workers: Annotated[int | None, option("Rigs. Default: as many as fit.", "N")] = None,
+    address: Annotated[str | None, option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
     out: Annotated[
-        str | None, _option("A folder for the stores and results; a rerun continues it. Default: runs/compare.", "DIR")
+        str | None, option("A folder for the stores and results; a rerun continues it. Default: runs/compare.", "DIR")
     ] = None,
-    keep_traces: Annotated[str | None, _option("Whose traces to store. Default: findings.", "all|findings")] = None,
+    keep_traces: Annotated[str | None, option("Whose traces to store. Default: findings.", "all|findings")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run search algorithms over several seeds, and compare what they find."""

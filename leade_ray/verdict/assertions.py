@@ -66,7 +66,7 @@ class _Measures:
         if not isinstance(term, Term):
             return steps + term
         if term.op in OPERATORS:
-            return OPERATORS[term.op](*map(self._signal, term.args))  # type: ignore[operator]
+            return OPERATORS[term.op](*map(self._signal, term.args))
         one, other = (self._actors[arg.name] if isinstance(arg, Track) else arg for arg in term.args)
         if term.op == "dis":
             return steps + self._distance_m(*((other, one) if isinstance(other, Actor) else (one, other)))
