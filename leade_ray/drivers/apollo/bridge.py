@@ -54,10 +54,6 @@ class Bridge:
             frames += [op + _blobs(channel.name.encode(), channel.type.encode()) for channel in channels]
         self._send(b"".join(frames))
 
-    @property
-    def is_lost(self) -> bool:
-        return self._lost is not None
-
     def publish(self, channel: Channel, now_s: float, /, **fields: Any) -> None:
         """Fills in the header, if the message has one."""
         message = self._schema[channel.type](**fields)
