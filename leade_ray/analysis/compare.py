@@ -44,6 +44,8 @@ def compare(
     base = load_settings(campaign, **options)
     names = [name for given in algorithms or ALGORITHMS for name in given.split(",")]
     searches = dict.fromkeys(SearchSettings.checked(dict(base.search) | {"algorithm": name}, "") for name in names)
+    if base.scenarios or base.reports:
+        raise InputError("the algorithms are compared on requirements, not on scenario files or reports")
     if not 1 <= seeds <= MAX_SEEDS:
         raise InputError(f"seeds: expected 1 to {MAX_SEEDS}, not {seeds}")
     if "://" in (base.out or ""):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leade_ray.campaign.settings import load_settings
+from leade_ray.campaign.sources import gather
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.formats.requirements import load_requirements
 from leade_ray.rigs.base import Rig
@@ -81,8 +82,11 @@ class _Patient:
         requirements = load_requirements(settings.requirements, settings.accept_unread)
         plan = self._plan = SearchPlan(self._terrain, requirements, settings.search, settings.seed, settings.vehicle)
         found = f"{len(plan.hosted):,} of {len(requirements):,} fit the map"
-        if plan.unhosted:
-            causes = [f"{label}: {cause}" for label, cause in plan.unhosted.items()]
+        causes = [f"{label}: {cause}" for label, cause in plan.unhosted.items()]
+        if settings.scenarios or settings.reports:  # the plan then serves only for the trial run
+            sources = gather(settings)
+            found, causes = f"{len(sources.in_order()):,} files or reports can be run", list(sources.unread.values())
+        if causes:
             raise _Warning("\n".join([f"{found}; the first that do not:", *causes[:MOST_NAMED]]))
         return found
 

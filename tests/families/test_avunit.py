@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lark import Lark
 
 import leade_ray
 from leade_ray.data import TOWN
@@ -57,6 +58,7 @@ def test_a_vehicle_changes_lane_smoothly_and_brakes_for_its_target(road):
     ("other", "at_2_s"),
     [
         ('Vehicle(("7_0_-2"->20))', (20, -5.25, 0)),
+        ('Vehicle(("7_0_-2"->900))', (600, -5.25, 0)),
         ('Vehicle(("7_0_-2"->20, 90 deg related to EGO, 0.0))', (20, -5.25, math.pi / 2)),
         ('Vehicle(("7_0_-2"->20, , 1), Uniform(("7_0_-2"->20, , 4)))', (28, -5.25, 0)),
         ('Vehicle(("7_0_-2"->90, pi rad, 5))', (80, -5.25, math.pi)),
@@ -96,7 +98,7 @@ def test_a_loosely_written_file_reads_as_a_strict_one(road):
     ("other", "after", "message"),
     [
         ('Vehicle("7_0_-3"->9)', "", "line 2: n: the map road has no lane '7_0_-3'"),
-        ('Vehicle("7_0_-2"->900)', "", "line 2: n: 7_0_-2->900 is off its lane"),
+        ('Vehicle("7_0_-2"->-9)', "", "line 2: n: 7_0_-2->-9 is before the start"),
         ("Vehicle(WGS84 (37.7, -122.4))", "", "line 2: WGS84 is not supported"),
         ('Pedestrian("7_0_-2"->9, Random(x))', "", r"line 2: Random\(...\) is not supported"),
         ("Vehicle(start)", "", "line 2: .* 'start' is not defined"),
@@ -165,3 +167,47 @@ def test_the_examples_run_and_ranges_are_searched(run, tmp_path):
     assert (chosen >= (25, 1)).all() and (chosen <= (60, 9)).all() and len(np.unique(chosen, axis=0)) == 40
     assert all(row["robustness"] <= row["min_distance_m"] - 3 + 0.05 for row in rows)
     assert leade_ray.replay(store, min(rows, key=lambda row: row["robustness"])["scenario_id"]).reproduced
+
+
+# The part of the published grammar that exports use, with none of the reader's leniency.
+STRICT = Lark(r"""
+    start: (NAME "=" (ego | vehicle | walker | obstacle | environment | scenario) ";")+ assertions?
+    ego: "AV" "(" state "," state ")"
+    vehicle: "Vehicle" "(" state "," motion? "," "," "(" STRING ")" ")"
+    walker: "Pedestrian" "(" state ("," motion)? ")"
+    obstacle: "Obstacle" "(" position "," "(" "box" ("," REAL) ~ 3 ")" ")"
+    motion: "Waypoint" "(" "(" state ("," state)* ")" ")"
+    state: "(" position ("," (REAL "rad" "related to" ("EGO" | on_lane))? "," REAL)? ")"
+    position: on_lane | "(" REAL "," REAL ")"
+    on_lane: STRING "->" REAL
+    environment: "Environment" "(" /([01]?\d|2[0-3]):[0-5]\d/ "," "{" weather ("," weather)* "}" ")"
+    weather: ("rain" | "fog" | "snow") ":" REAL
+    scenario: "CreateScenario" "{" "load" "(" STRING ")" ";" NAME ";" (names ";") ~ 3 NAME ";" "}"
+    names: "{" (NAME ("," NAME)*)? "}"
+    assertions: "Trace" NAME "=" "EXE" "(" NAME ")" ";" (NAME "|=" formula ";")+
+    formula: ("G" | "F") "(" "dis" "(" place "," place ")" (">=" | "<=") REAL ")"
+    place: NAME "[" "ego" "]" | NAME "[" "truth" "]" "[" NAME "]" | position
+    NAME: /[a-zA-Z_]\w*/
+    REAL: /-?\d+\.\d+/
+    STRING: /"[ -~]+?"/
+    %ignore /\s+|\/\/[^\n]*/
+""", parser="lalr")  # fmt: skip
+
+
+def test_exported_findings_are_strict_and_keep_their_type(idm_store, tmp_path):
+    exported, vehicle = leade_ray.export(idm_store, "avunit", tmp_path), idm_store.settings["vehicle"]
+    assert len(exported) > 5
+    kept = 0
+    for one in exported:
+        STRICT.parse(one.path.read_text())
+        kept += leade_ray.simulate(one.path, driver="idm", vehicle=vehicle).row["violation_type"] == one.violation_type
+    assert kept >= 0.9 * len(exported)
+
+
+def test_an_export_keeps_its_assertions(tmp_path):
+    path = write(tmp_path, {"cut-in.avunit": EXAMPLE}) / "cut-in.avunit"
+    first = leade_ray.simulate(path, parameters={"lead_m": "26"}, out=tmp_path / "store").row
+    (exported,) = leade_ray.export(tmp_path / "store", "avunit", tmp_path / "out", [0])
+    STRICT.parse(exported.path.read_text())
+    assert json.loads(first["parameters"]) == {"lead_m": 26, "truck1": 5}
+    assert leade_ray.simulate(exported.path).row["robustness"] == pytest.approx(first["robustness"], abs=0.05)

@@ -15,7 +15,6 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.settings import suggest
 
 Line = NDArray[np.complex128]
-PAST_THE_END_M = 5.0  # maps of one place differ a little in the lengths of their lanes
 FARTHEST_FROM_LANE_M = 5.0
 LANE_CHANGE_M, HOP_M, LONGEST_WAY_M = 40.0, 30.0, 5000.0
 
@@ -28,6 +27,7 @@ def _route(atlas: Atlas, router: Router, start: int, goal: int, longest_m: float
 class Places:
     def __init__(self, terrain: Terrain, ego: State) -> None:
         self._terrain, self._atlas, self._ego = terrain, terrain.atlas, ego
+        self.overrun: dict[str, float] = {}  # the lengths of lanes that a position is past the end of
         self._points = np.asarray(terrain.atlas.points)
 
     def lane(self, place: LanePoint) -> tuple[int, float]:
@@ -37,8 +37,10 @@ class Places:
             hint = hint if hint.startswith("did") else "`leade map --json` lists the lanes"
             raise Misuse(f"the map {self._terrain.network.name} has no lane {place.lane!r:.60}; {hint}")
         length_m = float(self._atlas.lanes["length_m"][lane])
-        if not 0 <= place.dist_m <= length_m + PAST_THE_END_M:
-            raise Misuse(f"{place.lane}->{place.dist_m:g} is off its lane, which is {length_m:.1f} m long")
+        if place.dist_m < 0:
+            raise Misuse(f"{place.lane}->{place.dist_m:g} is before the start of its lane")
+        if place.dist_m > length_m + 0.5:  # as in LEADE's own files
+            self.overrun[place.lane] = length_m
         return lane, min(place.dist_m, length_m)
 
     def spot(self, place: LanePoint | Point) -> complex:

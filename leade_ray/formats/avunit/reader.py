@@ -31,6 +31,9 @@ class Remarks(Settings):
     signals: Signals = Signals()
     time_limit_s: float | None = Field(None, gt=0, le=3600)
     must_arrive: bool = True
+    set_speed_mps: float | None = None
+    gloom: float = 0.0
+    drabness: dict[str, float] = Field({}, description="By name.")
     sizes_m: dict[str, tuple[float, float]] = Field({}, description="Length and width, by name.")
 
 
@@ -71,16 +74,22 @@ class Program:
         with self._blaming(stage.ego):
             position, offset_m, heading_rad = places.on_lane(stage.ego.start)
             start = {"position": position, "offset_m": offset_m, "heading_rad": heading_rad}
-            ego = {"start": start | {"speed_mps": stage.ego.start.speed_mps or 0.0}, "must_arrive": remarks.must_arrive}
+            ego = {"start": start | {"speed_mps": stage.ego.start.speed_mps or 0.0}}
+            ego |= {"must_arrive": remarks.must_arrive, "set_speed_mps": remarks.set_speed_mps}
             ego |= {"destination": stage.ego.target and places.on_lane(stage.ego.target)[0]} | self._size(stage.ego)
         others = []
         for agent in stage.others:
             with self._blaming(agent):
                 waypoints = waypoints_of(agent, places, remarks.time_limit_s or LONGEST_MOTION_S)
-            others.append({"name": agent.name or None, "type": agent.kind, "waypoints": waypoints} | self._size(agent))
+            described = {
+                "name": agent.name or None,
+                "type": agent.kind,
+                "drabness": remarks.drabness.get(agent.name, 0),
+            }
+            others.append(described | {"waypoints": waypoints} | self._size(agent))
         scenario = Scenario.checked({
-            "environment": stage.weather.fields, "signals": remarks.signals, "time_limit_s": remarks.time_limit_s,
-            "ego": ego, "participants": others, "assertions": assertions,
+            "environment": stage.weather.fields | {"gloom": remarks.gloom}, "signals": remarks.signals,
+            "time_limit_s": remarks.time_limit_s, "ego": ego, "participants": others, "assertions": assertions,
             "parameters": {name: chosen.get(name, sum(bounds) / 2) for name, bounds in self.ranges.items()},
         }, self._source)  # fmt: skip
         check_assertions(scenario, self._source)
@@ -88,6 +97,9 @@ class Program:
             for leaf in (leaf for text in assertions for leaf in leaves(formula_of(text))):
                 if isinstance(leaf, LanePoint):
                     places.lane(leaf)
+        for lane, length_m in places.overrun.items():
+            note = f"{self._source}: {lane} is {length_m:.1f} m long, and positions past that are taken as its end"
+            self.notes += [note] * (note not in self.notes)
         return scenario
 
     def _evaluated(self, chosen: Mapping[str, float]) -> tuple[Stage, list[str]]:

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from leade_ray.arrays import Floats
+from leade_ray.arrays import Floats, Row, Rows
 from leade_ray.errors import InputError
+from leade_ray.formats.avunit import values
 from leade_ray.formats.avunit.formulas import decimal, strict_track, text_of
 from leade_ray.formats.avunit.interpreter import formula_of
+from leade_ray.formats.avunit.places import Places
 from leade_ray.formats.avunit.reader import REMARK, Remarks, actor_names
 from leade_ray.roads.atlas import pose_at
 from leade_ray.roads.terrain import Terrain
@@ -28,51 +30,49 @@ CATCH_UP_MPS = 0.05
 
 def avunit_text(scenario: Scenario, terrain: Terrain, map_name: str, title: str = "") -> str:
     """Every participant must have waypoints. They are named npc1, npc2... by their numbers in the store."""
-    if not all(one.waypoints for one in scenario.participants):
-        raise InputError("AVUnit is written from recorded motion, and this scenario has none")
-    batch = to_batch(
-        terrain, [scenario], Vehicle.model_validate({}).model_copy(update={"length_m": 0.1, "width_m": 0.1})
-    )
-    ego, (scene,) = scenario.ego, batch.scenes
-    goal = (
-        ego.destination or f"{terrain.lane_ids[batch.actors[0].destination_lane]}->{batch.actors[0].destination_dist_m}"
-    )
-    ego_rad = _pose(terrain, ego.start)[2]
-    sizes_m = {"ego_vehicle": (ego.length_m, ego.width_m)} if ego.length_m and ego.width_m else {}
+    speck = Vehicle.model_validate({}).model_copy(update={"length_m": 0.1, "width_m": 0.1})  # its size is not written
+    batch, ego = to_batch(terrain, [scenario], speck), scenario.ego
+    (scene,), (own, *others) = batch.scenes, batch.actors
+    goal = f"{terrain.lane_ids[own.destination_lane]}->{own.destination_dist_m}"
     lines = [f"ego_vehicle = AV({_ego_state(terrain, ego.start)}, ({_lane_point(goal)}));"]
-    lists: dict[str, list[str]] = {"Vehicle": [], "Pedestrian": [], "Obstacle": []}
-    tracks = np.split(batch.waypoints, np.cumsum(batch.actors["waypoint_count"])[:-1])
-    for number, (actor, track) in enumerate(zip(batch.actors[1:], tracks[1:], strict=True), 1):
-        name, kind = f"npc{number}", str(list(ActorType)[actor.type])
-        sizes_m[name] = float(actor.length_m), float(actor.width_m)
-        first, *later = (_state(*knot, ego_rad) for knot in _knots(track))
-        motion = "Waypoint((\n    " + ",\n    ".join(later) + "\n))" if later else ""
-        if kind == "obstacle" and not later:
-            shape = f"(box, {decimal(actor.length_m)}, {decimal(actor.width_m)}, 1.0)"
-            lines.append(f"{name} = Obstacle({_point(complex(track[0].x_m, track[0].y_m))}, {shape});")
-        elif kind == "pedestrian":
-            lines.append(f"{name} = Pedestrian({first}{motion and ', '}{motion});")
-        else:
-            lines.append(f'{name} = Vehicle({first}, {motion}, , ("{MODELS.get(kind, "Obstacle")}"));')
-        lists[lines[-1].removeprefix(f"{name} = ").partition("(")[0]].append(name)
+    actors = {f"npc{number}": actor for number, actor in enumerate(others, 1)}
+    places = Places(terrain, values.State(values.LanePoint(*split_position(ego.start.position))))
+    groups: dict[str, list[str]] = {"Vehicle": [], "Pedestrian": [], "Obstacle": []}
+    tracks = np.split(batch.waypoints, np.cumsum(batch.actors["waypoint_count"])[:-1])[1:]
+    for (name, actor), track in zip(actors.items(), tracks, strict=True):
+        constructor, arguments = _road_user(actor, track, places, _pose(terrain, ego.start)[2])
+        lines.append(f"{name} = {constructor}({arguments});")
+        groups[constructor].append(name)
+    sized = ({"ego_vehicle": own} if scene.own_size else {}) | actors
     remarks = Remarks(
-        signals=scenario.signals, time_limit_s=scene.time_limit_s, must_arrive=not scene.roams, sizes_m=sizes_m
-    )
-    parts = [
-        f"load({_string(map_name)})",
-        "ego_vehicle",
-        *("{" + ", ".join(names) + "}" for names in lists.values()),
-        "env",
-    ]
+        signals=scenario.signals, time_limit_s=scene.time_limit_s, must_arrive=not scene.roams,
+        set_speed_mps=ego.set_speed_mps, gloom=scene.gloom,
+        drabness={name: actor.drabness for name, actor in actors.items() if actor.drabness},
+        sizes_m={name: (actor.length_m, actor.width_m) for name, actor in sized.items()},
+    )  # fmt: skip
+    lists = ("{" + ", ".join(names) + "}" for names in groups.values())
     return "\n".join([
         *(f"// {line}" for line in title.replace(REMARK[3:], "").splitlines()),
         *(f"{REMARK} {key}: {json.dumps(value)}" for key, value in remarks.model_dump(exclude_defaults=True).items()),
         *lines,
         f"env = {_environment(scenario)};",
-        "scenario0 = CreateScenario{" + "; ".join(parts) + ";};",
+        f"scenario0 = CreateScenario{{load({_string(map_name)}); ego_vehicle; {'; '.join(lists)}; env;}};",
         *_assertions(scenario),
         "",
     ])  # fmt: skip
+
+
+def _road_user(actor: Row, track: Rows, places: Places, ego_rad: float) -> tuple[str, str]:
+    """Its constructor and arguments. An Obstacle neither moves nor turns, so one that does is a Vehicle."""
+    first, *later = (_state(*knot, ego_rad) for knot in _knots(track))
+    motion = "Waypoint((\n    " + ",\n    ".join(later) + "\n))" if later else ""
+    if (kind := list(ActorType)[actor.type]) == ActorType.PEDESTRIAN:
+        return "Pedestrian", f"{first}, {motion}" if motion else first
+    (x_m, y_m, heading_rad), size = track[["x_m", "y_m", "heading_rad"]].item(0), (actor.length_m, actor.width_m)
+    placed = values.State(values.Point(complex(x_m, y_m)))
+    if kind == ActorType.OBSTACLE and not later and abs(math.sin(heading_rad - places.heading_rad(placed))) < 0.02:
+        return "Obstacle", f"{_point(complex(x_m, y_m))}, (box, {', '.join(map(decimal, size))}, 1.0)"
+    return "Vehicle", f'{first}, {motion}, , ("{MODELS.get(kind, "Obstacle")}")'
 
 
 def _assertions(scenario: Scenario) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _knots(track: Any) -> list[tuple[complex, float, float]]:
         return [(spots[0], headings_rad[0], 0.0)]
     if t_s[0] > 0:
         t_s, spots, headings_rad = (np.insert(column, 0, column[0]) for column in (t_s, spots, headings_rad))
-        t_s[:2], speeds_mps = (0, t_s[1]), np.insert(speeds_mps, 0, 0.0)
+        t_s[0], speeds_mps = 0, np.insert(speeds_mps, 0, 0.0)
     kept = _thinned(t_s, spots, headings_rad, speeds_mps)
     knots = [(spots[0], headings_rad[0], round(max(speeds_mps[0], CREEP_MPS), 5))]
     for index, span_s in zip(kept[1:], np.diff(t_s[kept]), strict=True):
