@@ -20,6 +20,7 @@ VERSIONS = {8: "8.0.2", 9: "9.0.2", 11: "11.0.0"}
 FILES = [
     "chassis_msgs/chassis", "control_msgs/pad_msg", "localization_msgs/localization", "planning_msgs/pad_msg",
     "planning_msgs/planning", "perception_msgs/traffic_light_detection", "prediction_msgs/prediction_obstacle",
+    "map_msgs/map",
 ]  # fmt: skip
 RECORD = Schema({"record": {
     "Files": "file=1:bytes imports=2:*Files", "Channel": "name=1:string type=2:string files=3:Files",

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from leade_ray.drivers.api import Ego, Obstacle
-from leade_ray.drivers.apollo import inputs, plans, schema
+from leade_ray.drivers.apollo import inputs, plans, routing, schema
 from leade_ray.drivers.apollo.bridge import Bridge
 from leade_ray.drivers.apollo.schema import CHASSIS, CONTROL_PAD, LIGHTS, OBSTACLES, PLAN, POSE, PREDICTION
+from leade_ray.roads.load import load_map, map_file
 from tests.apollo.bridge_double import BridgeDouble, wait_for
 from tests.apollo.helpers import apollo_double, apollo_options, run
 from tests.apollo.real_schemas import VERSIONS, decoded, package_pool, read_record
@@ -137,6 +138,15 @@ def test_a_real_trajectory_is_read_over_the_bridge(record):
 
     kept = plans.message_note(PLAN, plan)[PLAN.name]
     assert decoded(pool, kept["type"], base64.b64decode(kept["base64"])) == real
+
+
+@pytest.mark.parametrize("name", ["borregas_ave", "cube_town", "shalun"])
+def test_our_lanes_are_as_long_as_apollos_router_takes_them_to_be(shared_data, name):
+    """Or every route would be refused as one on another map."""
+    folder = shared_data / "maps" / "apollo" / name
+    theirs = decoded(package_pool(9), "apollo.hdmap.Map", map_file(folder).read_bytes()).lane
+    ours = load_map(folder).lanes
+    assert max(abs(ours[lane.id.id].length_m - lane.length) for lane in theirs) < routing.SAME_LENGTH_M / 2
 
 
 def test_our_orientation_agrees_with_a_real_pose(record):

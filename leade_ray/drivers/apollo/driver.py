@@ -51,7 +51,7 @@ class ApolloDriver:
             raise
 
     def reset(self, task: Task) -> None:
-        self._task, self._watch = task, symptoms.PlanWatch()
+        self._task, self._vehicle, self._watch = task, task.vehicle, symptoms.PlanWatch()
         self._first_id = (self._first_id + IDS_PER_RUN) % (IDS_PER_RUN * RUNS_PER_ID_CYCLE)  # no history carries over
         self._clock.jump()
 
