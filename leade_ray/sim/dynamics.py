@@ -25,6 +25,13 @@ def roll(body: Row, accel_mps2: float, dt_s: float) -> float:
 
 
 @inlined
+def _ramp(value: float, wanted: float, most: float) -> tuple[float, float]:
+    """Where a rate-limited value ends a step, and its mean over it. Moving by the mean makes the step's size moot."""
+    change = clamp(wanted - value, -most, most)
+    return value + change, value + change * (1 - abs(change) * (0.5 / most))
+
+
+@inlined
 def axle_behind_m(chassis: Chassis) -> float:
     return chassis.length_m / 2 - chassis.rear_overhang_m
 
@@ -32,11 +39,10 @@ def axle_behind_m(chassis: Chassis) -> float:
 @inlined
 def drive_bicycle(body: Row, state: Row, chassis: Chassis, accel_mps2: float, steer_rad: float, dt_s: float) -> None:
     """A kinematic bicycle about the rear axle. Braking and turning share the grip; past it, the car runs wide."""
-    turn = chassis.max_steer_rate_radps * dt_s
     wanted = clamp(steer_rad, -chassis.max_steer_rad, chassis.max_steer_rad)
-    state.steer_rad += clamp(wanted - state.steer_rad, -turn, turn)
+    state.steer_rad, mean_rad = _ramp(state.steer_rad, wanted, chassis.max_steer_rate_radps * dt_s)
     accel = clamp(accel_mps2, -chassis.max_decel_mps2, chassis.max_accel_mps2)
-    curvature = math.tan(state.steer_rad) / chassis.wheelbase_m
+    curvature = math.tan(mean_rad) / chassis.wheelbase_m
     demand = norm(accel, curvature * body.speed_mps**2)
     if demand > state.grip_mps2:
         accel, curvature = accel * state.grip_mps2 / demand, curvature * state.grip_mps2 / demand
@@ -61,9 +67,14 @@ def _small_turn(angle_rad: float) -> tuple[float, float]:
 
 @inlined
 def drive_along(path: Path, body: Row, mind: Row, dt_s: float) -> None:
-    distance = roll(body, body.accel_mps2 + clamp(mind.wanted_mps2 - body.accel_mps2, -25 * dt_s, 15 * dt_s), dt_s)
+    if body.speed_mps == 0 and mind.wanted_mps2 <= 0:
+        return
+    jerk_mps3 = 25.0 if mind.wanted_mps2 < body.accel_mps2 else 15.0
+    accel_mps2, mean_mps2 = _ramp(body.accel_mps2, mind.wanted_mps2, jerk_mps3 * dt_s)
+    distance = roll(body, mean_mps2, dt_s)
     if distance == 0:
         return
+    body.accel_mps2 = accel_mps2 * (body.speed_mps > 0)
     mind.s_m += distance
     mind.covered_m += distance
     cursor = path.plan.cursor = knot_before(path, path.plan.cursor, mind.s_m)
