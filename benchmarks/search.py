@@ -29,6 +29,7 @@ from leade_ray.formats.requirements import load_requirements
 from leade_ray.rigs.spec import rig_spec
 from leade_ray.roads.load import load_map
 from leade_ray.roads.terrain import Terrain
+from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.search.island import SEARCHERS
 from leade_ray.search.leade import Leade
@@ -59,14 +60,18 @@ class HarshSampling(Leade):
 
 
 @cache
-def terrain_of(path: Path) -> Terrain:
-    return Terrain(load_map(path))
+def generator_of(path: Path) -> Generator:
+    """Matching the requirements to a large map costs more than a run."""
+    requirements = load_requirements([data.LIBRARY])
+    return Generator(Terrain(load_map(path)), requirements, Vehicle(), SearchSettings().extra_participants)
 
 
 def searched(path: Path, seed: int, budget: int, driver: str, algorithm: str, own: dict[str, Any]) -> Run:
-    terrain, vehicle, is_harsh = terrain_of(path), Vehicle(), algorithm == "harsh"
+    generator, is_harsh = generator_of(path), algorithm == "harsh"
+    terrain, vehicle = generator.terrain, Vehicle()
     settings = SearchSettings(algorithm="leade" if is_harsh else algorithm, **own)
-    plan = SearchPlan(terrain, load_requirements([data.LIBRARY]), settings, seed, vehicle)
+    with patch("leade_ray.search.plan.Generator", return_value=generator):
+        plan = SearchPlan(terrain, generator.requirements, settings, seed, vehicle)
     found, places, seconds, failed = [], [], [], 0
     with (
         closing(rig_spec(driver, {}, vehicle).open(terrain, 0)) as rig,
