@@ -1,9 +1,12 @@
 """The `leade` command. Commands import what they need when they run, which keeps `--help` quick."""
 
 import sys
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from leade_ray import __version__
 from leade_ray.cli import (
     compare,
     doctor,
@@ -36,39 +39,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (
-    init.init,
-    run.run,
-    fuzz.fuzz,
-    map.map,
-    requirements.requirements,
-    simulate.simulate,
-    generate.generate,
-    reconstruct.reconstruct,
-    status.status,
-    findings.findings,
-    report.report,
-    replay.replay,
-    minimise.minimise,
-    regress.regress,
-    judge.judge,
-    export.export,
-    query.query,
-    compare.compare,
-    perception.lidar,
-    perception.v2x,
-    perception.render,
-    perception.train,
-    perception.retrain,
-    doctor.doctor,
-    serve.serve,
-):
-    app.command()(command)
+COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Find failures": (init.init, doctor.doctor, run.run, status.status, fuzz.fuzz, compare.compare, serve.serve),
+    "Work on findings": (
+        findings.findings, report.report, replay.replay, minimise.minimise, regress.regress, judge.judge,
+        export.export, query.query,
+    ),
+    "Maps, requirements and scenarios": (
+        map.map, requirements.requirements, generate.generate, simulate.simulate, reconstruct.reconstruct,
+    ),
+    "Perception": (perception.lidar, perception.v2x, perception.render, perception.train, perception.retrain),
+}  # fmt: skip
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
 
 
-@app.callback()
-def _group() -> None:
-    pass
+@app.callback(invoke_without_command=True)
+def _group(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        print(f"leade-ray {__version__}")
+        raise typer.Exit
 
 
 def main() -> None:
