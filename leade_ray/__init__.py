@@ -18,14 +18,17 @@ _HOMES = {
     "findings": "leade_ray.analysis.findings",
     "fuzz": "leade_ray.analysis.fuzz",
     "judge": "leade_ray.analysis.rejudge",
+    "lidar": "leade_ray.perception.api",
     "load_map": "leade_ray.roads.load",
     "minimise": "leade_ray.analysis.minimise",
     "open_store": "leade_ray.storage.store",
     "regress": "leade_ray.analysis.regress",
     "replay": "leade_ray.analysis.replay",
+    "retrain": "leade_ray.perception.learning",
     "run": "leade_ray.campaign.run",
     "simulate": "leade_ray.campaign.single",
     "triage": "leade_ray.analysis.known",
+    "v2x": "leade_ray.perception.api",
 }
 __all__ = list(_HOMES)
 

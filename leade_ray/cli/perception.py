@@ -146,6 +146,10 @@ def _test(kind: str, /, as_json: bool, detector_option: list[str] | None, range_
     counts = ("fusion", "operator", "trials", "errors", "lost", "new", "displaced", "relabelled")
     precisions = {"ap_before": "AP before", "ap_after": "AP after", "ap_ego": "AP alone"}
     _print_rows({name: name for name in counts} | precisions, result["operators"])
+    if not any(row["classes"] for row in result["totals"]):
+        print("\nThere is no AP: no frame has a label of a class that the detector reported.")
+    if lonely := result.get("frames_without_partners"):
+        print(f"\nThe ego has no partner in radio range in {lonely:,} of the frames.")
     if kind == "v2x":
         print("\nErrors in the trials kept:")
         kept = {

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from leade_ray.perception.suite import Suite
 
 Place = str | os.PathLike[str]
+Progress = Callable[[int, int], None]  # frames done, and frames in all
+Notice = Callable[[str], None]
+MANY_FRAMES = 300
 LAYOUTS = {"kitti": exports.rendered_kitti, "opv2v": exports.rendered_opv2v}
 
 
@@ -30,26 +33,45 @@ def ignore(*_: Any) -> None:
 
 
 def lidar(
-    source: Place, out: Place, *, detector: str | type = "geometric", export: Place | None = None, **options: Any
+    source: Place,
+    out: Place,
+    *,
+    detector: str | type = "geometric",
+    export: Place | None = None,
+    progress: Progress = ignore,
+    notice: Notice = ignore,
+    **options: Any,
 ) -> Store:
-    """LiRTest. `options` are the fields of `SuiteSettings`, `progress` and `notice`."""
+    """LiRTest. `options` are the fields of `SuiteSettings`."""
     if export:
         exports.refuse_if_used(Path(export))
         if Path(out).resolve().is_relative_to(Path(export).resolve()):
             raise InputError(f"{export}: it would hold the store too; choose another folder for --export")
-    suite, store = _run("lidar", source, out, detector, **options)
+    suite, content = _prepared("lidar", source, detector, notice, options)
     if export:
-        exports.write_folder(Path(export), exports.transformed_set(suite))  # type: ignore[arg-type]
+        exports.refuse_if_too_large(Path(export), suite)
+    store = _run(suite, content, out, progress, notice)
+    if export:
+        exports.write_folder(Path(export), exports.transformed_set(suite))
+        notice(f"Wrote the transformed frames to {export}")
     return store
 
 
-def v2x(source: Place, out: Place, *, detector: str | type = "bev", **options: Any) -> Store:
+def v2x(
+    source: Place,
+    out: Place,
+    *,
+    detector: str | type = "bev",
+    progress: Progress = ignore,
+    notice: Notice = ignore,
+    **options: Any,
+) -> Store:
     """CooTest. `options` are as for `lidar`."""
-    return _run("v2x", source, out, detector, **options)[1]
+    return _run(*_prepared("v2x", source, detector, notice, options), out, progress, notice)
 
 
 def render(store: Place, out: Place, *, layout: str = "kitti", **options: Any) -> int:
-    """Writes labelled clouds from a campaign's traces, and returns how many moments they show."""
+    """Writes labelled clouds from a campaign's traces, and returns how many frames there are."""
     from leade_ray.perception.rendering.source import Rendered
 
     settings = SourceSettings.checked(given(options) | {"source": os.fspath(store)}, "")
@@ -82,11 +104,9 @@ def writer_for(suite: "Suite", out: Place, content: str, frames: int) -> StoreWr
     return StoreWriter(Folder(out), manifest, SCHEMAS)
 
 
-def _run(
-    kind: str, source: Place, out: Place, detector: str | type,
-    progress: Callable[[int, int], None] = ignore, notice: Callable[[str], None] = ignore, **options: Any,
-) -> "tuple[Suite, Store]":  # fmt: skip
-    place, name = os.fspath(source), getattr(detector, "__name__", None) or os.fspath(detector)  # type: ignore[arg-type]
+def _prepared(kind: str, source: Place, detector: Any, notice: Notice, options: dict[str, Any]) -> tuple[Any, str]:
+    """The suite, and the digest of its frames."""
+    place, name = os.fspath(source), getattr(detector, "__name__", None) or os.fspath(detector)
     settings = SuiteSettings.checked(given(options) | {"kind": kind, "source": place, "detector": name}, "")
     frames = open_source(settings)
     if kind == "v2x" and isinstance(frames, Sweeps):
@@ -98,17 +118,22 @@ def _run(
         "source": place if "://" in place else str(Path(place).expanduser().absolute()),
         "fusions": _fusions(settings, spec),
     })  # fmt: skip
+    if len(frames.names) >= MANY_FRAMES:
+        notice(f"Checking {len(frames.names):,} frames.")
     content = frames.digest()  # reads every file, so a bad one is refused before anything is written
+    return suite_of(settings, frames, spec), content
 
+
+def _run(suite: "Suite", content: str, out: Place, progress: Progress, notice: Notice) -> Store:
     from leade_ray.perception.report.pictures import store_examples
     from leade_ray.perception.running import run_frames
 
-    suite = suite_of(settings, frames, spec)
-    with writer_for(suite, out, content, len(frames.names)) as writer:
-        run_frames(suite, writer, range(len(frames.names)), progress, notice)
+    frames = range(len(suite.source.names))
+    with writer_for(suite, out, content, len(frames)) as writer:
+        run_frames(suite, writer, frames, progress, notice)
         store = Store(writer.folder, writer.manifest)
         store_examples(suite, store)
-    return suite, store
+    return store
 
 
 def _fusions(settings: SuiteSettings, spec: DetectorSpec) -> list[str]:

@@ -5,6 +5,7 @@ import io
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from leade_ray.perception.rendering.source import Rendered
 
 Files = Iterator[tuple[str, bytes]]
-HISTORY_STEPS = 3  # as far back as CooTest's latency reaches
 
 
 def refuse_if_used(out: Path) -> None:
@@ -48,38 +48,48 @@ def write_folder(out: Path, files: Files) -> None:
         shutil.rmtree(staged, ignore_errors=True)
 
 
+def refuse_if_too_large(out: Path, suite: "LiRTest") -> None:
+    trials = len(suite.source.names) * suite.per_frame
+    size = trials * len(kitti_files("0", suite.source.frame(0))["training/velodyne/0.bin"])
+    free = shutil.disk_usage(next(folder for folder in out.resolve().parents if folder.exists())).free
+    if size > free:
+        raise InputError(
+            f"{out}: {trials:,} frames need about {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free; "
+            "export fewer with --sample, --operator or --frames"
+        )
+
+
 def transformed_set(suite: "LiRTest") -> Files:
     """Each trial's frame, named by its `trial_id`."""
 
     def frames() -> Iterator[tuple[Frame, dict[str, Any]]]:
-        for index in range(len(suite.source.names)):
+        for index, scene in enumerate(suite.source.scenes):
             frame = _without_hidden(suite.source.frame(index))
             for trial in suite.trials(index):
                 change = suite.change(trial, frame)
-                yield (
-                    change.frame,
-                    {"frame": trial.frame, "operator": trial.operator, "level": trial.level, "detail": change.detail},
-                )
+                origin = {"scene": scene, "frame": trial.frame, "operator": trial.operator, "level": trial.level}
+                yield change.frame, origin | {"detail": change.detail}
 
     return _kitti_set(frames())
 
 
 def rendered_kitti(source: "Rendered") -> Files:
     return _kitti_set(
-        (_without_hidden(source.frame(index)), {"scenario_id": moment.scenario_id, "t_s": moment.step / 10})
-        for index, moment in enumerate(source.moments)
+        (_without_hidden(source.frame(index)), {"scene": scene, "frame": name})
+        for index, (scene, name) in enumerate(zip(source.scenes, source.names, strict=True))
     )
 
 
 def rendered_opv2v(source: "Rendered") -> Files:
-    """A scene for each frame: a short run at 10 Hz that ends in it, so that latency can be tested."""
-    for index, (scenario_id, last, _) in enumerate(source.moments):
-        scene = source.scene(index)
+    """This layout is at 10 Hz, so a scenario's frames are the steps that lead up to its last."""
+    for scenario_id, group in groupby(range(len(source.scenes)), source.scenes.__getitem__):
+        indices = list(group)
+        scene, last = source.scene(indices[0]), source.moments[indices[-1]].step
         for thing in (0, *scene.partners(last)):
-            for step in range(max(0, last - HISTORY_STEPS), last + 1):
+            for step in range(last + 1 - len(indices), last + 1):
                 frame = _without_hidden(Frame(scene.cloud(step, thing), scene.labels(step, thing)))
                 assert frame.labels is not None
-                pose, stem = scene.pose(step, thing), f"scenario_{scenario_id}_step_{last}/{thing}/{step:06d}"
+                pose, stem = scene.pose(step, thing), f"scenario_{scenario_id}/{thing}/{step:06d}"
                 yield f"{stem}.pcd", pcd_bytes(frame.points)
                 yield f"{stem}.yaml", record_bytes(pose, frame.labels.moved(pose))
 

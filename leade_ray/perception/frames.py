@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from leade_ray.arrays import Floats
 
 Cloud: TypeAlias = NDArray[np.float32]  # N x 4: x, y, z and intensity from 0 to 1
+Motion: TypeAlias = NDArray[np.floating[Any]]  # 4 x 4
 Mask: TypeAlias = NDArray[np.bool_]
 
 RADIO_RANGE_M = 70.0  # OpenCOOD's
@@ -60,8 +61,8 @@ class Objects:
         along, aside = x * np.cos(yaw) + y * np.sin(yaw), y * np.cos(yaw) - x * np.sin(yaw)
         return self[(np.abs(along) > length / 2) | (np.abs(aside) > width / 2)]
 
-    def moved(self, motion: Floats) -> Self:
-        """`motion` is a 4 x 4 matrix that may turn, shift, mirror and scale evenly."""
+    def moved(self, motion: Motion) -> Self:
+        """`motion` may turn, shift, mirror and scale evenly."""
         linear, yaw = motion[:3, :3], self.boxes[:, 6]
         ahead = linear[:2, :2] @ np.array([np.cos(yaw), np.sin(yaw)])
         sizes = self.boxes[:, 3:6] * np.linalg.norm(linear[:, 0])
@@ -91,7 +92,7 @@ class Frame:
     labels: Objects | None = None
     view: CameraView | None = None  # None where labels go all round
 
-    def moved(self, motion: Floats) -> "Frame":
+    def moved(self, motion: Motion) -> "Frame":
         return Frame(
             moved_cloud(self.points, motion),
             None if self.labels is None else self.labels.moved(motion),
@@ -101,7 +102,7 @@ class Frame:
 
 class Partner(NamedTuple):
     points: Cloud  # in its own frame
-    pose: Floats  # 4 x 4, from its frame to the ego's
+    pose: Motion  # from its frame to the ego's
 
 
 class Source(Protocol):
@@ -124,7 +125,7 @@ def pose_of(x_m: float = 0.0, y_m: float = 0.0, z_m: float = 0.0, yaw_rad: float
     return np.array([[cos, -sin, 0, x_m], [sin, cos, 0, y_m], [0, 0, 1, z_m], [0, 0, 0, 1]], np.float64)
 
 
-def moved_cloud(points: Cloud, motion: Floats) -> Cloud:
+def moved_cloud(points: Cloud, motion: Motion) -> Cloud:
     linear = np.eye(4, dtype=np.float32)
     linear[:3, :3] = motion[:3, :3].T
     moved = points @ linear

@@ -3,7 +3,6 @@
 import math
 import os
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from pydantic import Field
 
 from leade_ray.analysis.known import write_whole
 from leade_ray.errors import InputError
-from leade_ray.perception.api import Place, given, ignore, suite_of, writer_for
+from leade_ray.perception.api import Notice, Place, given, ignore, suite_of, writer_for
 from leade_ray.perception.cootest import Exchange, example_for
 from leade_ray.perception.detectors.bev import weights_bytes
 from leade_ray.perception.detectors.loading import DetectorSpec, detector_spec
@@ -43,7 +42,7 @@ class Tuning(Settings):
     seed: int = Field(0, ge=0, lt=2**63)
 
 
-def train(source: Place, out: Place, notice: Callable[[str], None] = ignore, **options: Any) -> dict[str, Any]:
+def train(source: Place, out: Place, notice: Notice = ignore, **options: Any) -> dict[str, Any]:
     """On clean frames, turned, mirrored and scaled a little as is usual, and seen alone and through each fusion."""
     settings = Training.checked({"frames": MOST_EXAMPLES} | given(options) | {"source": os.fspath(source)}, "")
     path, frames, rng = _model_path(out), open_source(settings), np.random.default_rng(settings.seed)
@@ -64,7 +63,7 @@ def train(source: Place, out: Place, notice: Callable[[str], None] = ignore, **o
 
 
 def retrain(
-    store: Place, out: Place, model: Place | None = None, notice: Callable[[str], None] = ignore, **options: Any
+    store: Place, out: Place, model: Place | None = None, notice: Notice = ignore, **options: Any
 ) -> dict[str, Any]:
     """Tunes on some scenes' trials and tests on the others'. A control is tuned as long on the same frames, clean."""
     tuning, path, opened = Tuning.checked(given(options), ""), _model_path(out), open_store(store)
@@ -105,7 +104,7 @@ def _model_path(out: Place) -> Path:
 def _reopened(store: Store) -> tuple[SuiteSettings, Source]:
     if not is_perception(store):
         raise InputError(f"{store.folder}: expected a store that leade lidar or leade v2x wrote")
-    here = {"workers": 0, "address": None, "gpus": 0, "detector": "bev", "detector_options": {}, "range_m": None}
+    here = {"workers": 0, "detector": "bev", "range_m": None}
     settings = SuiteSettings.checked(store.settings | here, f"{store.folder}/{MANIFEST}")
     if "://" in settings.source:  # a store is data, and must not choose a host for us to contact
         raise InputError(f"{store.folder}: its frames came from a URI; test a local copy of them, and retrain on that")

@@ -1,12 +1,13 @@
 """Runs a suite's frames into a store, here or on Ray, and goes on from whatever the store already holds."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from leade_ray.errors import InfrastructureError
+from leade_ray.perception.api import Notice, Progress
 from leade_ray.perception.suite import Suite
 from leade_ray.perception.tables import tables_of
 from leade_ray.storage import shards
@@ -17,8 +18,6 @@ from leade_ray.storage.writer import StoreWriter
 MOST_TRIALS_HERE = 600  # with a built-in detector, fewer are over before Ray would have paid for itself
 SHARD_OBJECTS, SHARD_S = 50_000, 20.0
 MOST_FRAMES_BEFORE_ANY_RESULT = 4
-
-Progress = Callable[[int, int], None]  # frames done, and frames in all
 
 
 class _Sink:
@@ -56,18 +55,18 @@ class _Sink:
             shards.publish(self._writer.folder, self._writer.name, shards.encode(shard, tables))
 
 
-def run_frames(
-    suite: Suite, writer: StoreWriter, frames: Sequence[int], progress: Progress, notice: Callable[[str], None]
-) -> None:
+def run_frames(suite: Suite, writer: StoreWriter, frames: Sequence[int], progress: Progress, notice: Notice) -> None:
     campaign_id, settings = writer.manifest["campaign_id"], suite.settings
     stored = Store(writer.folder, writer.manifest).dataset(TRIALS).to_batches(["trial_id"])
     done = {index for batch in stored for index in (batch["trial_id"].to_numpy() // suite.per_frame).tolist()}
     left = [index for index in frames if index not in done]
+    if not left:
+        return notice("The store already holds every trial.")
     sink = _Sink(writer, suite.per_frame, len(done), len(frames), progress)
     is_small = not suite.spec.code and len(left) * suite.per_frame <= MOST_TRIALS_HERE
     is_here = settings.workers == 0 or (is_small and not (settings.workers or settings.address or settings.gpus))
     try:
-        if is_here or not left:
+        if is_here:
             for index in left:
                 sink.take(tables_of(campaign_id, suite.run(index)))
         else:

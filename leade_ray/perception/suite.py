@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leade_ray.arrays import Floats
 from leade_ray.errors import InputError
 from leade_ray.perception.detectors.loading import Detector, DetectorError, DetectorSpec
 from leade_ray.perception.detectors.training import Example
-from leade_ray.perception.frames import Cloud, Frame, Mask, Objects, Source
+from leade_ray.perception.frames import Cloud, Frame, Mask, Motion, Objects, Source
 from leade_ray.perception.overlap import UNMATCHED, points_inside
 from leade_ray.perception.scoring import LOOSE, STRICT, labels_found, relate
 from leade_ray.perception.settings import OPERATORS, SuiteSettings
@@ -28,7 +27,7 @@ class Sight(NamedTuple):
     title: str
     role: str
     clouds: list[Cloud]  # the ego's first
-    motion: Floats = STILL  # from the frame in which objects are stored
+    motion: Motion = STILL  # from the frame in which objects are stored
 
 
 class Suite(ABC):
@@ -56,13 +55,14 @@ class Suite(ABC):
 
     def trials(self, index: int) -> list[Trial]:
         frame, chosen = self.source.names[index], []
+        fusions: list[Any] = self.settings.fusions or [None]
         for name, levels in self._levels.items():
             rng = self._rng(frame, name)
             if not levels:
                 levels = [float(f"{rng.uniform(*OPERATORS[self.settings.kind][name].span):.3g}")]
             elif self.settings.sample:
                 levels = [levels[rng.integers(len(levels))]]
-            chosen += [(name, level, fusion) for level in levels for fusion in self.settings.fusions or [None]]
+            chosen += [(name, level, fusion) for level in levels for fusion in fusions]
         return [Trial(number, frame, *one) for number, one in enumerate(chosen, index * len(chosen))]
 
     def trial(self, trial_id: int) -> Trial:
@@ -87,17 +87,18 @@ class Suite(ABC):
     def _confident(self, found: Objects) -> Objects:
         return found[found.scores >= self.settings.min_score]
 
-    def _is_judged(self, objects: Objects, back: Floats = STILL) -> Mask:
+    def _is_judged(self, objects: Objects, back: Motion = STILL) -> Mask:
         """Whether each box lies wholly in the detector's range, both as it is and when moved `back`."""
         limits = self.settings.range_m or self.detector.range_m
         if limits is None:
             return np.ones(len(objects), bool)
         reach_m = objects.boxes[:, 3:4] / 2
         is_inside = (objects.boxes[:, :2] - reach_m >= limits[:2]) & (objects.boxes[:, :2] + reach_m <= limits[2:])
-        return is_inside.all(axis=1) & (True if back is STILL else self._is_judged(objects.moved(back)))
+        is_judged = is_inside[:, 0] & is_inside[:, 1]
+        return is_judged if back is STILL else is_judged & self._is_judged(objects.moved(back))
 
     def _compared(
-        self, trial: Trial, frame: Frame, is_seen: Mask, found: dict[str, Objects], back: Floats = STILL
+        self, trial: Trial, frame: Frame, is_seen: Mask, found: dict[str, Objects], back: Motion = STILL
     ) -> Outcome:
         """`frame` and `found`, which is by role, are transformed. `back` undoes that."""
         is_judged = {role: self._is_judged(objects, back) for role, objects in found.items()}

@@ -81,7 +81,10 @@ def summary_of(store: Store) -> dict[str, Any]:
         ]
 
     summary = progress_of(store) | {"totals": rows(1), "operators": rows(2)}
-    return summary | ({"levels": rows(3)} if kind == "lidar" else {"selection": selection_of(store)})
+    if kind == "lidar":
+        return summary | {"levels": rows(3)}
+    ((lonely,),) = rows_of(store, "SELECT count(DISTINCT frame) FROM trials WHERE partners = 0")
+    return summary | {"selection": selection_of(store), "frames_without_partners": lonely}
 
 
 def budget_of(store: Store) -> int:
@@ -107,7 +110,7 @@ def kept_trials(store: Store, fusion: str, order: str, budget: int) -> dict[int,
     """Errors by trial id."""
     fusion = fusion.replace("'", "''")
     sql = f"SELECT trial_id, errors FROM trials WHERE status = 'ok' AND fusion = '{fusion}'"
-    return dict(rows_of(store, f"{sql} ORDER BY {order} LIMIT {budget:d}"))  # type: ignore[arg-type]
+    return dict(rows_of(store, f"{sql} ORDER BY {order} LIMIT {budget:d}"))
 
 
 _COUNTS_SQL = ", ".join([
@@ -138,7 +141,7 @@ class _Curves:
         self._classes = sorted({key[3] for key in self._labels} & {key[4] for key in self._counts})
 
     def precisions(self, keys: list[Key]) -> dict[str, Any]:
-        classes = {}
+        classes: dict[str, dict[str, float]] = {}
         for name in self._classes:
             if labels := sum(self._labels[*key, name] for key in keys):
                 classes[name] = {"labels": labels}

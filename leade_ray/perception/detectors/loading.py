@@ -1,6 +1,7 @@
 """From a detector's name to something that builds it in any process, and checks what it returns."""
 
 import hashlib
+import os
 import re
 import sys
 import traceback
@@ -126,13 +127,19 @@ def _spec(detector: str | type, options: dict[str, Any]) -> DetectorSpec:
         )
     code = driver_code(detector, (("detect", "points"),))
     check_options(code.load(), options, [])
-    return DetectorSpec("python", code.identity() | {"options": options}, options, code)
+    # An option that names a file is most often the weights, and new ones must not continue an old store.
+    files = {key: _file_digest(Path(one)) for key, one in options.items() if _names_a_file(one)}
+    return DetectorSpec("python", code.identity() | {"options": options, "files": files}, options, code)
 
 
 def _class_of(kind: str) -> type:
     from importlib import import_module
 
     return getattr(import_module(f"{__package__}.{kind}"), kind.capitalize())
+
+
+def _names_a_file(option: Any) -> bool:
+    return isinstance(option, str | Path) and os.path.isfile(option)  # noqa: PTH113  (Path's raises on long text)
 
 
 def _file_digest(path: Path) -> str:

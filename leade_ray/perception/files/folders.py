@@ -1,10 +1,12 @@
 """Finds the frames in a user's folder."""
 
+import csv
 import hashlib
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +36,10 @@ class Sweeps:
     """One sensor's clouds, in KITTI's layout or loose."""
 
     def __init__(self, root: Path, clouds: list[Path]) -> None:
-        self.names = self.scenes = [_name(cloud, root) for cloud in clouds]
+        self.names = [_name(cloud, root) for cloud in clouds]
+        # nuScenes starts a file's name with its drive. Other frames count as a scene each, unless we exported them.
+        listed = _listed_scenes(clouds[0].absolute().parent.parent.parent / "index.csv")
+        self.scenes = [listed.get(name.rpartition("/")[2]) or name.partition("__")[0] for name in self.names]
         self._clouds = [str(cloud.absolute()) for cloud in clouds]
 
     def digest(self) -> str:
@@ -122,6 +127,12 @@ def _clouds_under(root: Path) -> Iterator[Path]:
         others = [one for one in folders if one.startswith("RADAR_") or os.path.realpath(Path(folder, one)) in visited]
         folders[:] = _in_order(set(folders) - {*copies, *others})
         yield from (Path(folder, name) for name in _in_order(files) if suffix_of(Path(name)))
+
+
+def _listed_scenes(index: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, KeyError, csv.Error), index.open(encoding="utf-8", newline="") as file:
+        return {row["name"]: row["scene"] for row in csv.DictReader(file)}
+    return {}
 
 
 def _in_order(names: Iterable[str]) -> list[str]:

@@ -15,7 +15,8 @@ def unpacked(packed: bytes, size: int) -> Any:
 
 @kernel
 def _decode(packed: Any, plain: Any) -> bool:
-    read = written = 0
+    read: Any = 0
+    written: Any = 0
     while read < len(packed):
         control = np.int64(packed[read])
         kind = control >> 5

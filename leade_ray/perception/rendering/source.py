@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from leade_ray.perception.rendering.shapes import Roadside
 
 DEFAULT_FRAMES = 100
-STEPS_BEFORE = (35, 25, 15, 5)  # of a scenario's critical moment
+FRAMES_EACH, FIRST_S, LAST_S = 4, 3.5, 0.5  # before a scenario's critical moment
 STEP_S = 0.1
 
 
@@ -29,7 +29,7 @@ class Moment(NamedTuple):
 class Rendered:
     def __init__(self, uri: str, count: int | None, scenario_ids: Sequence[int], has_scenery: bool) -> None:
         self._store, self._has_scenery = campaign_store(uri), has_scenery
-        wanted = count or (len(scenario_ids) * len(STEPS_BEFORE) or DEFAULT_FRAMES)
+        wanted = count or (len(scenario_ids) * FRAMES_EACH or DEFAULT_FRAMES)
         for scenario_id in scenario_ids:
             self._store.trace(scenario_id)  # refuses one that is missing or has no trace
         ids = list(dict.fromkeys(scenario_ids)) or _most_telling(self._store, wanted)
@@ -93,5 +93,7 @@ def _most_telling(store: Store, count: int) -> list[int]:
 
 def _moments(row: dict[str, Any]) -> list[Moment]:
     critical_s = next(row[name] for name in ("violation_t_s", "nearest_t_s", "duration_s") if row[name] is not None)
-    steps = sorted({max(0, round(critical_s / STEP_S) - before) for before in STEPS_BEFORE})
+    first, last = (max(0, round((critical_s - before_s) / STEP_S)) for before_s in (FIRST_S, LAST_S))
+    last = min(max(last, FRAMES_EACH - 1), round(row["duration_s"] / STEP_S))
+    steps = np.unique(np.linspace(first, last, FRAMES_EACH).round().astype(int)).tolist()
     return [Moment(row["scenario_id"], step, steps[-1]) for step in steps]

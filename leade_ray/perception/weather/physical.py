@@ -77,7 +77,7 @@ def _detected(seen: Any, powers: Any) -> Any:
 def _fade(values: Any, extinction_per_m: Any, seed: int, seen: Any, powers: Any) -> None:
     for i in range(len(powers)):
         x, y, z, reflectivity = values[4 * i], values[4 * i + 1], values[4 * i + 2], values[4 * i + 3]
-        range_m = max(math.sqrt(x * x + y * y + z * z), f4(MIN_RANGE_M))
+        range_m: Any = max(math.sqrt(x * x + y * y + z * z), f4(MIN_RANGE_M))
         share, per_m = transmission(f4(2) * extinction_per_m * range_m), f4(1) / range_m
         power = max(max(reflectivity, f4(LEAST_REFLECTIVITY)) * per_m * per_m, f4(LEAST_MARGIN * FLOOR)) * share
         noise_m = f4(RANGE_ACCURACY_M * (FLOOR / 2) ** 0.5) / math.sqrt(power) * normal(seed, i)
