@@ -17,7 +17,7 @@ def test_retraining_on_snow_helps_in_snow_on_other_scenes(leade, campaign):
     again = leade(
         "lidar", campaign, *scenarios, "--detector", "m.npz", "--operator", "snow=2,6", "--out", "t", "--json"
     ).json
-    assert again["totals"][0]["ap_after"] == pytest.approx(after["ap_after"], abs=0.03)
+    assert again["totals"][0]["ap_after"] == after["ap_after"]
 
 
 def test_retraining_through_feature_fusion(leade, campaign):
