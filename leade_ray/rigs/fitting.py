@@ -35,16 +35,16 @@ def fit(terrain: Terrain, vehicle: Vehicle, part: ScenarioBatch) -> Fitted:
     atlas, ego = terrain.atlas, np.asarray(part.actors)[0]
     if ego["cruise_speed_mps"]:  # every driver takes it for the speed limit
         lanes = atlas.lanes.copy()
-        lanes["speed_limit_mps"] = ego["cruise_speed_mps"]
+        np.asarray(lanes)["speed_limit_mps"] = ego["cruise_speed_mps"]
         atlas = atlas._replace(lanes=lanes)
     if np.asarray(part.scenes)["own_size"][0]:
         scale = float(ego["length_m"]) / vehicle.length_m
         sizes = {name: scale * getattr(vehicle, name) for name in ("wheelbase_m", "rear_overhang_m")}
         vehicle = vehicle.model_copy(update=sizes | {name: float(ego[name]) for name in ("length_m", "width_m")})
     if part.annex(0).storyboard:
-        actors, scenes, count = part.actors.copy(), part.scenes.copy(), 2 * (len(part.actors) - 1)
-        actors["waypoint_count"][1:], scenes["waypoint_count"] = 2, count
-        part = replace(part, scenes=scenes, actors=actors, waypoints=rows(count, WAYPOINT))
+        part = replace(part, scenes=part.scenes.copy(), actors=part.actors.copy())
+        part = replace(part, waypoints=rows(3 * (len(part.actors) - 1), WAYPOINT))
+        np.asarray(part.actors)["waypoint_count"][1:] = 3
     return Fitted(atlas, vehicle, part)
 
 

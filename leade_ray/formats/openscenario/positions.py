@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from leade_ray.formats.openscenario.context import Context
+from leade_ray.formats.openscenario.context import OWN, Context
 from leade_ray.formats.openscenario.nodes import Node
 from leade_ray.formats.openscenario.road_frames import OnRoad, RoadFrame
 from leade_ray.roads.opendrive.elements import BrokenElement
@@ -106,6 +106,9 @@ class Positions:
             raise shape.unsupported()
         if timing:
             fields["times_s"] = [node.number(name) * timing[0] + timing[1] for node, name in times]
+            speeds = str(trajectory.values.get(f"{OWN}speeds_mps", "")).split()
+            if timing[0] == 1 and len(speeds) == len(times):  # else the file has been edited since we wrote it
+                fields["speeds_mps"] = speeds
         return shape.build(Curve, **fields)
 
     def _vertex(self, vertex: Node) -> Spot:

@@ -203,6 +203,9 @@ class _Writer:
             _add(event, "Action", name=f"{name} action"), "PrivateAction/RoutingAction/FollowTrajectoryAction"
         )
         trajectory = _add(follow, "TrajectoryRef/Trajectory" if self._minor else "Trajectory", name=name, closed=False)
+        speeds = " ".join(f"{waypoint.speed_mps:.9g}" for waypoint in one.waypoints)  # a vertex has no place for one
+        declaration = _add(trajectory, "ParameterDeclarations/ParameterDeclaration", name=f"{OWN}speeds_mps")
+        declaration.attrib.update({"parameterType": "string", "value": speeds})
         line = _add(trajectory, "Shape/Polyline")
         for waypoint, pose in zip(one.waypoints, poses, strict=True):
             _position(_add(line, "Vertex", time=waypoint.t_s), *pose, behind_m)  # type: ignore[call-arg, arg-type]

@@ -24,7 +24,9 @@ def lay_curve(curve: Curve, pose_of: Callable[[Spot], Pose], here: Pose) -> Rows
     if curve.knots:
         return _nurbs(curve, x, y)
     if curve.times_s and all(spot.heading_rad is not None for spot in curve.spots):
-        return _timed(track_of(x, y, headings), curve.times_s)
+        track = _timed(track_of(x, y, headings), curve.times_s)
+        track["speed_mps"] = curve.speeds_mps or np.nan
+        return track
     # Each corner is two knots, one heading in and one heading out.
     twice = np.arange(1, 2 * len(x) - 1) // 2
     along = _directions(np.diff(x + 1j * y), headings[0])

@@ -66,11 +66,12 @@ class Curve(Part):
     knots: tuple[Real, ...] = ()
     weights: tuple[Annotated[float, Field(gt=0, le=1e6)], ...] = ()
     times_s: tuple[Real, ...] = ()  # of each spot, or of each arc's start and the last one's end
+    speeds_mps: tuple[Speed, ...] = ()  # at each spot, if they were recorded
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         count = len(self.arcs) + 1 if self.arcs else len(self.spots)
-        if count < 2 or len(self.times_s) not in (0, count):
+        if count < 2 or {len(self.times_s), len(self.speeds_mps)} - {0, count}:
             raise ValueError("a trajectory needs two points or more, with a time for all or for none")
         if sum(arc.length_m for arc in self.arcs) > LONGEST_CURVE_M:
             raise ValueError(f"a trajectory may be at most {LONGEST_CURVE_M / 1000:.0f} km long")

@@ -8,18 +8,19 @@ from leade_ray.arrays import Floats, Rows, record
 from leade_ray.compiled import inner
 from leade_ray.roads.atlas import wrap_angle
 
-KNOT = record(s_m="f8", x_m="f8", y_m="f8", heading_rad="f8", t_s="f8")
+KNOT = record(s_m="f8", x_m="f8", y_m="f8", heading_rad="f8", t_s="f8", speed_mps="f8")  # NaN: from the times
 
 
 def track_of(x_m: Floats, y_m: Floats, heading_rad: Floats) -> Rows:
     track = np.zeros(len(x_m), KNOT)
     track["x_m"], track["y_m"], track["heading_rad"] = x_m, y_m, heading_rad
+    track["speed_mps"] = math.nan
     np.cumsum(np.hypot(x_m[1:] - x_m[:-1], y_m[1:] - y_m[:-1]), out=track["s_m"][1:])
     return track
 
 
 def straight_track(x_m: float, y_m: float, heading_rad: float) -> Rows:
-    return np.array([(0.0, x_m, y_m, heading_rad, 0.0)], KNOT)
+    return np.array([(0.0, x_m, y_m, heading_rad, 0.0, math.nan)], KNOT)
 
 
 @inner

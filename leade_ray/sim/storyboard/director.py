@@ -27,7 +27,7 @@ _ENTRIES: dict[Any, Any] = {}
 
 
 class Director:
-    """Rewrites the scenario's waypoints, two for each participant, so that they always span the coming step."""
+    """Rewrites the scenario's waypoints so that they always span the coming step."""
 
     def __init__(
         self, terrain: Terrain, one: ScenarioBatch, bodies: Rows, change_weather: Callable[[dict[str, float]], None],

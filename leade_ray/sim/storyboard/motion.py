@@ -166,10 +166,12 @@ def _shift(mover: Row, distance_m: float, dt_s: float) -> float:
 def _keep_time(track: Rows, mover: Row, dt_s: float) -> None:
     mover.clock_s += dt_s
     first_s, last_s, now_s = track[0].t_s, track[len(track) - 1].t_s, mover.clock_s
-    mover.x_m, mover.y_m, mover.heading_rad, mover.s_m = _at_time(track, now_s)
+    mover.x_m, mover.y_m, mover.heading_rad, mover.s_m, recorded_mps = _at_time(track, now_s)
     from_s, to_s = max(min(now_s, last_s) - STEP_S, first_s), min(now_s + STEP_S, last_s)
     covered_m = _at_time(track, to_s)[3] - _at_time(track, from_s)[3]
     mover.speed_mps = covered_m / (to_s - from_s) if now_s + 1e-9 >= first_s and to_s > from_s else 0.0
+    if not math.isnan(recorded_mps):
+        mover.speed_mps = recorded_mps
     if now_s + 1e-9 >= last_s:
         mover.pace, mover.ends_m, beyond_m = HOLD, 0.0, mover.speed_mps * clamp(now_s - last_s, 0.0, dt_s)
         mover.x_m += beyond_m * math.cos(mover.heading_rad)
@@ -177,7 +179,7 @@ def _keep_time(track: Rows, mover: Row, dt_s: float) -> None:
 
 
 @inner
-def _at_time(track: Rows, t_s: float) -> tuple[float, float, float, float]:
+def _at_time(track: Rows, t_s: float) -> tuple[float, float, float, float, float]:
     low, high = 0, len(track) - 1
     while high - low > 1:
         middle = (low + high) // 2
@@ -185,4 +187,5 @@ def _at_time(track: Rows, t_s: float) -> tuple[float, float, float, float]:
     a, b = track[low], track[high]
     u = clamp((t_s - a.t_s) / max(b.t_s - a.t_s, 1e-9), 0.0, 1.0)
     heading = a.heading_rad + u * wrap_angle(b.heading_rad - a.heading_rad)
-    return a.x_m + u * (b.x_m - a.x_m), a.y_m + u * (b.y_m - a.y_m), heading, a.s_m + u * (b.s_m - a.s_m)
+    x, y = a.x_m + u * (b.x_m - a.x_m), a.y_m + u * (b.y_m - a.y_m)
+    return x, y, heading, a.s_m + u * (b.s_m - a.s_m), a.speed_mps + u * (b.speed_mps - a.speed_mps)

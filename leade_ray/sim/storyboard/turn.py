@@ -1,7 +1,8 @@
 """What a storyboard does between two steps of the world.
 
-Its entities are scripted participants with two waypoints each, which are rewritten to span the coming step. The world
-then moves them, and finds contact, as it does for any other.
+Its entities are scripted participants with three waypoints each, of which the last two are rewritten to span the coming
+step. The world then moves them, and finds contact, as it does for any other. The first only leads up to the start, so
+that no acceleration shows before it has happened.
 """
 
 from leade_ray.arrays import Row, Rows
@@ -46,11 +47,13 @@ def take_turn(
         if news or mode == SETTLE or step >= alarm:
             return True
     for index in range(1, len(movers)):
-        _mark(movers[index], waypoints[2 * index - 2], t_s)
+        if step == 0:
+            _mark(movers[index], waypoints[3 * index - 3], -STEP_S)
+        _mark(movers[index], waypoints[3 * index - 2], t_s + 1e-9)
         movers[index].jumped = False
     _move_all(movers, before, tracks, STEP_S)
     for index in range(1, len(movers)):
-        _mark(movers[index], waypoints[2 * index - 1], t_s + STEP_S)
+        _mark(movers[index], waypoints[3 * index - 1], t_s + STEP_S)
         movers[index].jumped = False
     return False
 
