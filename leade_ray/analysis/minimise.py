@@ -153,14 +153,16 @@ def _content(scenario: Scenario) -> Content:
 
 
 def _places(value: Any, place: Place = ()) -> Iterator[Place]:
-    """Parents first. A recorded motion is left whole."""
+    """Parents first. A recorded motion is left whole, and so is a storyboard."""
     for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         yield (*place, key)
-        if key != "waypoints":
+        if key not in ("waypoints", "storyboard"):
             yield from _places(item, (*place, key))
 
 
 def _is_optional(place: Place) -> bool:
+    if place[0] == "ego" and place[-1] in ("destination", "length_m", "width_m"):
+        return False
     return place[-1] in OPTIONAL or place[-1] == "extra" or place[-2:-1] == ("actions",)
 
 

@@ -134,3 +134,9 @@ class Scenario(Settings):
     storyboard: Storyboard | None = Field(None, description="Moves the participants, as read from OpenSCENARIO.")
     assertions: tuple[str, ...] = Field((), description="In AVUnit's language.")
     parameters: dict[str, bool | int | float | str] = Field({}, description="What was chosen for it; labels only.")
+
+    @model_validator(mode="after")
+    def _casts_everyone(self) -> Self:
+        if self.storyboard and len(self.storyboard.entities) != 1 + len(self.participants):
+            raise ValueError("a storyboard has one entity for the ego and one for each participant")
+        return self

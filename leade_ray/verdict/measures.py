@@ -8,7 +8,7 @@ from leade_ray.roads.atlas import norm, wrap_angle
 from leade_ray.roads.path import Path, project
 from leade_ray.scenario.boxes import NO_CONTACT, first_contact, gap_m, time_to_collision_s
 from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
-from leade_ray.verdict.evidence import NOBODY, Run, Timeline, box_at, note, velocity_at
+from leade_ray.verdict.evidence import NOBODY, Run, Timeline, box_at, note, speed_at, velocity_at
 from leade_ray.verdict.types import NEAR_MISS
 
 NEAR_MISS_M = 0.5
@@ -80,6 +80,8 @@ def _closest(run: Run, other: int, beyond_m: float) -> tuple[float, int, float]:
         floor_m = gap_m(ego, box)
         if floor_m < least_m:
             least_m, nearest = floor_m, step
+        if swept:  # unless a storyboard has put it here, from farther than any speed could
+            swept = norm(x[row] - x[row - 1], y[row] - y[row - 1]) < 3.0 + 2 * STEP_S * speed_at(run, other, step)
         share = first_contact(box_at(run, 0, step - 1), ego, box_at(run, other, step - 1), box) if swept else NO_CONTACT
         if share != NO_CONTACT or floor_m == 0:
             return 0.0, step, max(0.0, (step - 1 + (1.0 if share == NO_CONTACT else share)) * STEP_S)

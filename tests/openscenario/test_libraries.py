@@ -1,5 +1,6 @@
 """Public libraries run unchanged, and move as their files declare."""
 
+import json
 import math
 import pickle
 
@@ -150,24 +151,27 @@ def test_alks_pedestrian_is_mid_lane_as_the_ego_arrives(find):
 
 def test_alks_lead_swerves_as_far_and_as_gently_as_stated(find):
     ego, lead = play(find("*4_1_2*template.xosc")).paths
-    aside_m = lead.at(np.arange(50), -1.4).imag - ego.y[0]
+    aside_m = lead.at(np.arange(100) / 2, -1.4).imag - ego.y[0]
     assert (aside_m.max(), aside_m.min(), aside_m[-1]) == pytest.approx((1.5, -1.5, 0), abs=0.01)
-    assert np.abs(np.diff(aside_m, 2)).max() == pytest.approx(0.3, abs=0.06)
+    assert np.abs(np.diff(aside_m, 2)).max() * 4 == pytest.approx(0.3, abs=0.03)
 
 
 def test_esmini_cars_reach_their_marks_with_the_ego(find):
-    path = find("synchronize.xosc")
-    declared = {one.get("name"): one.get("value") for one in load_xml(path).find("ParameterDeclarations")}
-    ego, *cars, mark, _ = play(path, Steady).paths
+    marks = {f"MS1NPC{number}S": 280 + 10 * number for number in range(1, 5)}
+    run = play(find("synchronize.xosc"), Steady, MS1EgoS=300, **marks)
+    (ego, *cars, mark, _), entities = run.paths, json.loads(run.row["storyboard"])["entities"]
+    axles_m = [-entity.get("ahead_m", 0) for entity in entities]
     step = np.hypot(ego.x - mark.x, ego.y - mark.y).argmin()
     for number, car in enumerate(cars, 1):
-        lead_m = ((car.at(step / 10) - ego.at(step / 10)) * np.exp(-1j * ego.heading[step])).real
-        assert lead_m == pytest.approx(float(declared[f"MS1NPC{number}S"]) - float(declared["MS1EgoS"]), abs=0.7)
+        lead_m = (
+            (car.at(step / 10, axles_m[number]) - ego.at(step / 10, axles_m[0])) * np.exp(-1j * ego.heading[step])
+        ).real
+        assert lead_m == pytest.approx(10 * number - 20, abs=0.3)
         assert car.speed[step + 3] == pytest.approx(ego.speed[step], abs=0.05)
 
 
 def test_esmini_car_takes_its_route_and_trailers_stay_hitched(find):
-    car = play(find("ltap-od.xosc"), "idm").paths[1]
+    car = play(find("ltap-od.xosc"), "reference").paths[1]
     assert math.remainder(car.heading[-1] - car.heading[0], math.tau) == pytest.approx(math.pi / 2, abs=0.2)
     _, tractor, trailer, _ = play(find("lane_change.xosc"), Steady).paths
     times = np.arange(len(tractor.x)) / 10

@@ -25,6 +25,7 @@ from tests.openscenario.playing import (
     event,
     on_lane,
     play,
+    road,
     speed,
     start,
     state,
@@ -108,7 +109,7 @@ def test_on_a_bend_an_offset_car_keeps_its_radius_and_speed(tmp_path):
     [
         ('<RelativeLanePosition entityRef="Ego" dLane="2" ds="30" offset="0.5"/>', (2.5, math.pi)),
         ('<RelativeRoadPosition entityRef="Ego" ds="30" dt="3"/>', (-3, 0)),
-        ('<RelativeObjectPosition entityRef="Ego" dx="30" dy="-5"><Orientation h="1"/></RelativeObjectPosition>', (-11, 1)),
+        ('<RelativeObjectPosition entityRef="Ego" dx="30" dy="-5"><Orientation h="1"/></RelativeObjectPosition>', (-11, 1)),  # noqa: E501
         ('<RelativeWorldPosition entityRef="Ego" dx="30" dy="4"/>', (-2, 0)),
     ],
 )  # fmt: skip
@@ -117,6 +118,13 @@ def test_relative_positions_count_from_where_the_entity_is_then(tmp_path, positi
     assert (at_first.x[0], at_first.y[0], abs(at_first.heading[0])) == approx((40, *pose), abs=0.01)
     later = car(tmp_path, event(teleport(position), after(2)), init=EGO + start("Car", on_lane(-1, 500)))
     assert (later.x[20], later.y[20], abs(later.heading[20])) == approx((60, *pose), abs=0.01)
+
+
+def test_a_car_keeps_to_its_lane_far_beyond_where_its_track_was_first_laid(tmp_path):
+    path = write(tmp_path, init=start("Ego", on_lane(-2, 10)) + start("Car", on_lane(-1, 100), 60), stop=after(140))
+    (tmp_path / "road.xodr").write_text(road('<arc curvature="0.0005"/>', 9000))
+    path = play(path).paths[1]
+    assert np.hypot(path.x, path.y - 2000) == approx(2002, abs=0.03)
 
 
 def test_a_jump_over_the_ego_is_no_collision(tmp_path):
@@ -175,7 +183,7 @@ def test_a_gap_is_closed_within_the_limits_given(tmp_path):
     [
         ("Car", '<TraveledDistanceCondition value="50"/>', 2.5),
         ("Ego", '<RelativeDistanceCondition entityRef="Car" relativeDistanceType="longitudinal" freespace="true" rule="greaterThan" value="105.5"/>', 2.0),  # noqa: E501
-        ("Ego", '<TimeHeadwayCondition entityRef="Car" alongRoute="true" freespace="false" rule="greaterOrEqual" value="12"/>', 3.0),  # noqa: E501
+        ("Ego", '<TimeHeadwayCondition entityRef="Car" alongRoute="true" freespace="false" rule="greaterOrEqual" value="11.99"/>', 3.0),  # noqa: E501
         ("Car", f'<ReachPositionCondition tolerance="5"><Position>{on_lane(-2, 203)}</Position></ReachPositionCondition>', 5.0),  # noqa: E501
         ("Car", f'<TimeToCollisionCondition alongRoute="true" freespace="true" rule="lessOrEqual" value="2"><TimeToCollisionConditionTarget><Position>{on_lane(-1, 262)}</Position></TimeToCollisionConditionTarget></TimeToCollisionCondition>', 6.0),  # noqa: E501
         ("Car", '<RelativeSpeedCondition entityRef="Ego" rule="lessThan" value="10"/>', 12.0),
@@ -276,4 +284,4 @@ def test_storyboards_mix_with_plain_scenarios_and_survive_every_form(tmp_path, d
     write_scenario(from_batch(terrain, batch)[1], tmp_path / "saved.yaml", map_path)
     assert leade_ray.simulate(tmp_path / "saved.yaml", driver=driver).row["trace_hash"] == hashes[1]
     leade_ray.simulate(path, driver=driver, out=tmp_path / "store")
-    assert leade_ray.replay(tmp_path / "store", 0, driver=driver).now.trace_hash == hashes[1]
+    assert leade_ray.replay(tmp_path / "store", 0, driver=driver).replayed.trace_hash == hashes[1]

@@ -6,6 +6,7 @@ from leade_ray.formats.openscenario.actions import variable_of
 from leade_ray.formats.openscenario.context import Context
 from leade_ray.formats.openscenario.nodes import RULES, Node
 from leade_ray.formats.openscenario.positions import Positions
+from leade_ray.scenario.limits import LONGEST_RUN_S
 from leade_ray.scenario.storyboard.model import Condition, Holds, Level, Measure, Reached, Spot, Trigger
 
 EDGES = {edge: edge for edge in ("none", "rising", "falling", "risingOrFalling")}
@@ -32,6 +33,7 @@ class Conditions:
     def __init__(self, context: Context, positions: Positions) -> None:
         self._context, self._positions = context, positions
         self.references: list[tuple[Node, Reached]] = []
+        self.latest_s = 0.0  # that any waits for
 
     def trigger(self, node: Node | None) -> Trigger:
         groups = []
@@ -55,6 +57,7 @@ class Conditions:
     def _by_value(self, node: Node) -> Measure | Holds | Reached:
         if node.tag == "SimulationTimeCondition":
             rule, t_s = node.choice("rule", RULES), node.number("value")
+            self.latest_s = max(self.latest_s, t_s if t_s < LONGEST_RUN_S else 0.0)
             return node.build(
                 Measure, test="measure", quantity="time", rule=rule, value=round(t_s, 1) if rule == "==" else t_s
             )

@@ -18,7 +18,7 @@ from leade_ray.scenario.storyboard.model import Command, Entity, Spot
 from leade_ray.scenario.storyboard.tracks import pose_on
 
 FACING_M, FARTHEST_M = 30.0, 30.0  # a lane that runs the ego's way is preferred by so much, and must be so near
-ORDER = ("weather", "place", "route", "follow", "speed")  # Init's actions are simultaneous, but build on each other
+ORDER = ("weather", "place", "route", "speed", "follow")  # Init's actions are simultaneous, but build on each other
 
 
 class Opening:

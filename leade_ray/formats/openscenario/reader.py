@@ -22,7 +22,7 @@ from leade_ray.scenario.limits import LONGEST_RUN_S
 from leade_ray.scenario.storyboard.lanes import lanes_of
 from leade_ray.scenario.storyboard.model import Entity, Storyboard, Weather
 
-UNENDING_S = 120.0  # the time limit of a storyboard that has none
+UNENDING_S = 120.0  # a storyboard with no time limit may run for so long after the last time that it names
 OFF_SCENE = (0.0, -1e6, 0.0)  # only until the storyboard takes over
 Parameters = Mapping[str, Any] | None
 
@@ -129,7 +129,8 @@ def _scenario(context: Context, positions: Positions, ego_name: str | None, para
 
     opening = Opening(context, positions, actions, storyboard.child("Init"))
     at_start = len(actions.weathers)
-    stories, stop = Stories(context, actions, Conditions(context, positions)).read(storyboard)
+    conditions = Conditions(context, positions)
+    stories, stop = Stories(context, actions, conditions).read(storyboard)
     stop, limit_s = split_time_limit(stop)
     if context.problems:
         return None
@@ -154,7 +155,7 @@ def _scenario(context: Context, positions: Positions, ego_name: str | None, para
         context.note(storyboard, f"the run is cut short at the limit of {LONGEST_RUN_S:.0f} s")
     return root.build(
         Scenario, ego=ego, environment=root.build(Environment, **environment), signals=root.build(Signals, **plan),
-        time_limit_s=min(limit_s or UNENDING_S, LONGEST_RUN_S), parameters=dict(parameters or {}),
+        time_limit_s=min(limit_s or conditions.latest_s + UNENDING_S, LONGEST_RUN_S), parameters=dict(parameters or {}),
         participants=[_participant(*pair) for pair in zip(members[1:], entities[1:], strict=True)],
         storyboard=Storyboard(
             entities=tuple(entities), variables=context.variables, init=tuple(commands), stories=tuple(stories),

@@ -33,6 +33,11 @@ class Stories:
                 owners and not any(one[:2] == (check.level, name) and set(owners) <= set(one[2]) for one in known)
             ):
                 self._context.problems[node.said(f"there is no {check.level} named {check.name!r:.60}")] = None
+        watched = {check.name.rpartition("::")[2] for _, check in self._conditions.references}
+        if not self._context.is_carla:  # a story that only switches lights or controllers need not be played
+            stories = [
+                story for story in stories if any(one.commands or one.name in watched for one, _ in _walk([story], ()))
+            ]
         return stories, stop
 
     def _element(self, node: Node, level: str, children: list[Element], **fields: object) -> Element:

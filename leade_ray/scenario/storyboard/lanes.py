@@ -180,6 +180,11 @@ class Lanes:
             aside_m += own_m * way if spot.frame == "road" else self.across_m(at, spot.lanes * road_way)
             x, y, heading, _ = pose_on(track, s_m + abs(along_m))
             along_m, heading = 0.0, heading + (0.0 if way > 0 else math.pi)
+            x, y, aside_m = x - aside_m * math.sin(heading), y + aside_m * math.cos(heading), 0.0
+            if spot.frame == "lane":
+                road_way = self.find((x, y, heading)).way
+            if road_way < 0 and (spot.frame == "lane" or not spot.onward):
+                heading += math.pi
         if spot.frame != "map":
             turn_rad = heading
         cos, sin = math.cos(turn_rad), math.sin(turn_rad)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -22,7 +23,7 @@ PACE, SIDEWAYS = range(2)  # an entity does one thing at a time about each
 SHAPES = get_args(model.Shape)
 PEAK_RATE = {"step": 0.0, "linear": 1.0, "cubic": 1.5, "sinusoidal": math.pi / 2}  # of a change by 1 in 1 s
 PEAK_ACCELERATION = {"step": 0.0, "linear": 4.0, "cubic": 6.0, "sinusoidal": math.pi**2 / 2}
-FASTEST_MPS = 70.0  # tracks are laid for as far as this takes an entity
+AHEAD_M = 1500.0  # an entity's track is laid at least this far ahead of it
 # Within these angles of a lane, and this near to it, an entity follows the lane; otherwise it goes straight on.
 VEHICLE_ALIGNED_RAD, WALKER_ALIGNED_RAD, NEAR_LANE_M = 0.6, 0.1, 20.0
 OFF_SCENE_M = 2000.0
@@ -38,17 +39,18 @@ class Job:
 class Cast:
     """The ego is entity 0. Commands only tell it which track it is expected to take, and never move it."""
 
-    def __init__(self, board: model.Storyboard, actors: Rows, lanes: Lanes, clock: Clock, limit_s: float) -> None:
+    def __init__(self, board: model.Storyboard, actors: Rows, lanes: Lanes, clock: Clock) -> None:
         count = len(board.entities)
-        self._lanes, self._clock, self._reach_m = lanes, clock, FASTEST_MPS * limit_s
+        self._lanes, self._clock = lanes, clock
         self._numbers = {entity.name: index for index, entity in enumerate(board.entities)}
         self._walks = (actors["type"] >= PEDESTRIAN).tolist()
-        self.movers, self.tracks = np.zeros(count, MOVER), np.empty((count, 1), KNOT)
+        self.movers, self.tracks = np.zeros(count, MOVER), np.empty((count, 2 * int(AHEAD_M) + 2048), KNOT)
         self.variables, self.is_unsettled = dict(board.variables), True
         self.change_weather: Callable[[dict[str, float]], None] = lambda changes: None
         self._jobs: dict[tuple[int, int], Job] = {}
         self._routes: list[tuple[int, ...]] = [()] * count
-        self._laid: list[Rows] = [self.tracks[0]] * count
+        self._laid: list[Rows] = [self.tracks[0, :0]] * count
+        self._layers: dict[int, Callable[[float], tuple[Rows, float, float]]] = {}  # of tracks along lanes
         movers = self.movers
         movers["half_length_m"], movers["half_width_m"] = actors["length_m"] / 2, actors["width_m"] / 2
         movers["speed_mps"], movers["still_s"], movers["off_road_s"] = actors["start_speed_mps"], -1.0, -1.0
@@ -96,6 +98,9 @@ class Cast:
 
     def collect(self) -> None:
         """Notes which jobs the compiled code has finished."""
+        for index in self._layers:
+            if (s_m := self.movers[index]["s_m"]) > self.movers[index]["runs_short_m"]:
+                self._extend(index, 2 * s_m)
         for (index, domain), job in list(self._jobs.items()):
             mover = self.movers[index]
             if domain == PACE:
@@ -147,17 +152,31 @@ class Cast:
 
     def _join(self, index: int, at: Foothold) -> None:
         route = self._lanes.rest_of(self._routes[index], at)
-        self._set_track(index, *self._lanes.track(at, self._reach_m, route))
+        lay = partial(self._lanes.track, at, route=route)
+        self._set_track(index, *lay(2 * AHEAD_M))
+        self._layers[index], self.movers[index]["runs_short_m"] = lay, self.movers[index]["s_m"] + AHEAD_M
+
+    def _extend(self, index: int, to_m: float) -> None:
+        """The longer track begins as the old one does, so distances along it hold."""
+        if index in self._layers and to_m > self.movers[index]["runs_short_m"]:
+            self._store(index, self._layers[index](to_m + AHEAD_M)[0])
+            has_ended = self._laid[index]["s_m"][-1] < to_m / 2
+            self.movers[index]["runs_short_m"] = math.inf if has_ended else to_m
 
     def _set_track(self, index: int, track: Rows, s_m: float, offset_m: float, ends_m: float = math.inf) -> None:
+        self._store(index, track)
+        self._layers.pop(index, None)
+        mover = self.movers[index]
+        mover["s_m"], mover["offset_m"], mover["ends_m"], mover["runs_short_m"] = s_m, offset_m, ends_m, math.inf
+        mover["slant_rad"], mover["shifting"] = 0.0, False
+
+    def _store(self, index: int, track: Rows) -> None:
         if len(track) > self.tracks.shape[1]:
             self.tracks = np.empty((len(self.movers), len(track) + 1024), KNOT)
             for other, laid in enumerate(self._laid):
                 _copy(laid, self.tracks[other])
         _copy(track, self.tracks[index])
-        mover, self._laid[index] = self.movers[index], track
-        mover["knot_count"], mover["s_m"], mover["offset_m"], mover["ends_m"] = len(track), s_m, offset_m, ends_m
-        mover["slant_rad"], mover["shifting"] = 0.0, False
+        self.movers[index]["knot_count"], self._laid[index] = len(track), track
 
     def _place(self, index: int, mover: Row, command: model.Place) -> None:
         pose = command.spot and self._resolve(command.spot)
@@ -194,7 +213,7 @@ class Cast:
         # The lane is found beside the other entity, and then followed to beside this one.
         x, y, cos, sin = lanes.points[at.point].item()[:4]
         across_m = lanes.across_m(at, count) * at.way
-        track, s_m, _ = lanes.track(own, self._reach_m)
+        track, s_m, _ = lanes.track(own, 2 * AHEAD_M)
         aside_m = project_near(track, s_m, x - across_m * sin, y + across_m * cos)[1]
         x, y, heading, _ = pose_on(track, s_m)
         target = lanes.find((x - aside_m * math.sin(heading), y + aside_m * math.cos(heading), heading))
@@ -241,7 +260,9 @@ class Cast:
     def _synchronize(self, index: int, mover: Row, command: model.Synchronize) -> Job:
         job, other = self._claim(index, PACE), self.number(command.other)
         for name, one, spot in (("goal_m", index, command.spot), ("other_goal_m", other, command.other_spot)):
-            mover[name] = project(self._laid[one], self.movers[one]["s_m"] - 5.0, *self._resolve(spot)[:2])[0]
+            goal, s_m = self._resolve(spot)[:2], self.movers[one]["s_m"]
+            self._extend(one, s_m + min(2 * math.dist(goal, self._pose(one)[:2]), model.LONGEST_CURVE_M))
+            mover[name] = project(self._laid[one], s_m - 5.0, *goal)[0]
         mover["pace"], mover["other"], mover["factor"] = SYNCHRONIZE, other, command.factor
         mover["wanted_mps"] = math.nan if command.speed_mps is None else command.speed_mps
         mover["steady_m"], mover["steady_s"] = command.steady_m, command.steady_s

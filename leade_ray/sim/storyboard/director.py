@@ -34,11 +34,9 @@ class Director:
     ) -> None:  # fmt: skip
         board = model.Storyboard.model_validate_json(one.annex(0).storyboard or "")
         actors, self._clock = np.asarray(one.actors), Clock()
-        if len(board.entities) != len(actors):
+        if len(board.entities) != len(actors):  # a store's rows have not been through `Scenario`
             raise InputError("storyboard: it needs one entity for the ego and one for each participant")
-        self._cast = Cast(
-            board, actors, lanes_of(terrain), self._clock, float(np.asarray(one.scenes)["time_limit_s"][0])
-        )
+        self._cast = Cast(board, actors, lanes_of(terrain), self._clock)
         self._cast.change_weather = change_weather
         self._stories = [Node(story, None, self._cast, self._clock) for story in board.stories]
         self._nodes = list(_walk(self._stories))

@@ -21,6 +21,7 @@ from leade_ray.sim.storyboard.movers import (
 )
 
 HARDEST_MPS2 = 10.0  # in making up for a master that changes its speed
+FASTEST_MPS = 200.0  # or two that each take a multiple of the other's speed would overflow
 SLICES = 8  # of a step, for a speed that has corners
 
 
@@ -46,6 +47,7 @@ def move(track: Rows, mover: Row, other: Row, dt_s: float) -> bool:
         x, y, heading, _ = pose_on(track, mover.s_m)
         mover.x_m, mover.y_m = x - mover.offset_m * math.sin(heading), y + mover.offset_m * math.cos(heading)
         mover.heading_rad = heading + mover.slant_rad
+    mover.speed_mps = clamp(mover.speed_mps, -FASTEST_MPS, FASTEST_MPS)
     if dt_s > 0:
         mover.accel_mps2 = (mover.speed_mps - before_mps) / dt_s
         mover.travelled_m += norm(mover.x_m - x_m, mover.y_m - y_m)

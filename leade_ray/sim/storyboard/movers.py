@@ -18,6 +18,7 @@ MOVER = record(
     speed_mps="f8", accel_mps2="f8", travelled_m="f8", still_s="f8", off_road_s="f8",
     knot_count="i8", s_m="f8", offset_m="f8", slant_rad="f8",  # where it is on its track, and at what angle
     ends_m="f8",  # where the trajectory that it follows ends
+    runs_short_m="f8",  # where its track has to be laid further
     pace="i8", other="i8", continuous="?", wanted_mps="f8", factor="f8",  # it aims at that plus factor x the other's
     ramp_shape="i8", ramp_from_mps="f8", ramp_s="f8", clock_s="f8",
     goal_m="f8", other_goal_m="f8", steady_m="f8", steady_s="f8",

@@ -35,7 +35,7 @@ def take_turn(
         for mover in movers:
             is_still = abs(mover.speed_mps) < STILL_MPS
             mover.still_s = (STEP_S + mover.still_s if mover.still_s >= 0 else 0.0) if is_still else -1.0
-            news |= mover.finished
+            news |= mover.finished or mover.s_m > mover.runs_short_m
     elif mode == SETTLE:
         _move_all(movers, before, tracks, 0.0)
         for index in range(1, len(movers)):
