@@ -1,8 +1,9 @@
-"""Our speed beside libsumo's, in one run. Needs the `benchmarks` extra and an otherwise idle machine.
+"""Our speed beside libsumo, highway-env and Scenic, in one run. Needs the `benchmarks` extra and an idle machine.
 
-Usage: python benchmarks/speed.py MAP.xodr PEERS [--budget 20000]
+Usage: python benchmarks/speed.py MAP.xodr PEERS [--budget 30000]
 
-PEERS is a folder with the peer's script, bench_sumo.py, and the matching requirement, workload.yaml.
+PEERS is a folder with the peers' scripts, bench_sumo.py, bench_highway.py and bench_scenic.py, and
+ the matching requirement, workload.yaml.
 """
 
 import argparse
@@ -11,10 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from processes import by_role, cpu_s
 
 import leade_ray
 from leade_ray import data
@@ -28,8 +28,8 @@ from leade_ray.scenario.vehicle import Vehicle
 PYTHON_DRIVER = f"{Path(data.__file__).parent}/starter/driver.py:MyDriver"
 
 
-def libsumo(args: argparse.Namespace, ego: str) -> tuple[float, float]:
-    command = [sys.executable, args.peers / "bench_sumo.py", args.map, "--ego", ego, "--seconds", "5"]
+def peer(args: argparse.Namespace, name: str, *options: str | Path) -> tuple[float, float]:
+    command = [sys.executable, args.peers / f"bench_{name}.py", *options, "--seconds", "5"]
     result = json.loads(subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1])
     return result["agent_steps_per_cpu_s"], result["episodes_per_cpu_s"]
 
@@ -41,8 +41,8 @@ def simulation_alone(args: argparse.Namespace, driver: str) -> tuple[float, floa
     rig.run(batches[0])
     began = time.process_time()
     steps = sum(len(rig.run(batch).motion.x_m) for batch in batches)
-    cpu_s = time.process_time() - began
-    return steps / cpu_s, 128 * len(batches) / cpu_s
+    spent_s = time.process_time() - began
+    return steps / spent_s, 128 * len(batches) / spent_s
 
 
 def campaign(args: argparse.Namespace, driver: str, budget: int) -> tuple[float, float, float]:
@@ -50,12 +50,8 @@ def campaign(args: argparse.Namespace, driver: str, budget: int) -> tuple[float,
     marks = []
 
     def mark(progress: Progress) -> None:
-        me, cpu_s = psutil.Process(), 0.0
-        for process in [me, *me.children(recursive=True)]:
-            with suppress(psutil.Error):
-                cpu_s += sum(process.cpu_times()[:2])
         if progress.state == "running" and 0 < progress.scenarios < budget:
-            marks.append((progress.scenarios, cpu_s))
+            marks.append((progress.scenarios, by_role(cpu_s).total()))
 
     with tempfile.TemporaryDirectory() as folder:
         store = leade_ray.run(
@@ -77,18 +73,19 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("map", type=Path)
     parser.add_argument("peers", type=Path)
-    parser.add_argument("--budget", type=int, default=20_000)
+    parser.add_argument("--budget", type=int, default=30_000)
     args = parser.parse_args()
 
-    def show(name: str, figures: tuple[float, ...], peer: tuple[float, float] | None = None, target: str = "") -> None:
-        ratio = f"{figures[0] / peer[0]:.1f}x" if peer else ""
-        print(f"| {name} | {figures[0]:,.0f} | {figures[1]:,.0f} | {ratio} | {target} |", flush=True)
+    def show(name: str, figures: tuple[float, ...], base: tuple[float, float] | None = None, target: str = "") -> None:
+        ratio = f"{figures[0] / base[0]:.3g}x" if base else ""
+        print(f"| {name} | {figures[0]:,.0f} | {figures[1]:,.1f} | {ratio} | {target} |", flush=True)
 
-    print(
-        "| What | Agent-steps per CPU-second | Scenarios per CPU-second | Against libsumo | Target |\n|---|---|---|---|---|"
-    )
-    show("libsumo, its own ego", own := libsumo(args, "sumo"))
-    show("libsumo, a Python ego", scripted := libsumo(args, "python"))
+    print("| What | Agent-steps per CPU-second | Scenarios per CPU-second | Against libsumo | Target |")
+    print("|---|---|---|---|---|")
+    show("libsumo, its own ego", own := peer(args, "sumo", args.map, "--ego", "sumo"))
+    show("libsumo, a Python ego", scripted := peer(args, "sumo", args.map, "--ego", "python"))
+    show("highway-env, stepping its road alone", peer(args, "highway", "intersection-v2", "--mode", "road"), own)
+    show("Scenic, Newtonian", peer(args, "scenic", args.map), own)
     show("Simulation alone, `idm`", simulation_alone(args, "idm"), own, "50x")
     show("Simulation alone, `reference`", simulation_alone(args, "reference"), own)
     show("Whole campaign, `reference`", whole := campaign(args, "reference", args.budget), own, "10x")

@@ -69,12 +69,14 @@ _SPLIT = {"traces": ("x_m", "y_m", "heading_rad", "speed_mps"), "controls": ("ac
 
 def write_options(table: str) -> dict[str, Any]:
     """Parquet's defaults would take eight times the space for traces, and four times as long."""
+    is_bulky = table in _SPLIT  # for these, LZ4 takes a third less time than zstd, and a tenth more space
     return {
-        "compression": "zstd",
-        "compression_level": 1,
+        "compression": "lz4" if is_bulky else "zstd",
+        "compression_level": None if is_bulky else 1,
+        "max_rows_per_page": 2**20,
+        "write_batch_size": 2**14,
         "use_dictionary": ["campaign_id"],
         "write_statistics": ["scenario_id"],
         "store_schema": False,
-        "column_encoding": {"scenario_id": "DELTA_BINARY_PACKED"}
-        | dict.fromkeys(_SPLIT.get(table, ()), "BYTE_STREAM_SPLIT"),
+        "column_encoding": dict.fromkeys(_SPLIT.get(table, ()), "BYTE_STREAM_SPLIT"),
     }
