@@ -47,6 +47,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "fixed k = 6": {"elite": 6},
     "no reseeding": {"stagnation": 0},
     "whole first round shared": {"first_generation": 256},
+    "window 256": {"window": 256},
     "harsh seeds alone": {"algorithm": "harsh"},
     "`leade-published`": {"algorithm": "leade-published"},
     "`random`": {"algorithm": "random"},

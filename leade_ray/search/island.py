@@ -23,6 +23,8 @@ SEARCHERS: dict[str, type[Searcher]] = {
     "behavexplor": BehavExplor,
 }
 SMALLEST_GENERATION = 4
+# So that no requirement passes for want of being tried, this much of a block is shared evenly after so many rounds.
+EVEN_SHARE, EVEN_AFTER_ROUNDS = 1 / 3, 12
 
 
 class Island:
@@ -41,7 +43,7 @@ class Island:
         """`outcomes` are those of this island's last block, in order of id."""
         if outcomes is not None:
             self._report(np.asarray(outcomes), archive)
-        self._out = self._shares()
+        self._out = self._shares(EVEN_SHARE * min(1, block // self._plan.islands / EVEN_AFTER_ROUNDS))
         chosen, counts = [self.searchers[index] for index, _ in self._out], [count for _, count in self._out]
         batch = ScenarioBatch.concat([searcher.propose(n) for searcher, n in zip(chosen, counts, strict=True)])
         scenes = np.asarray(batch.scenes)
@@ -58,14 +60,15 @@ class Island:
             self.searchers[index].report(outcomes[start : start + count], archive)
             start += count
 
-    def _shares(self) -> list[tuple[int, int]]:
+    def _shares(self, even_share: float) -> list[tuple[int, int]]:
         """Splits a block by appetite, and evenly until all have run. A share too small to breed is saved up."""
-        size, smallest = self._plan.block_size, min(SMALLEST_GENERATION, self._plan.settings.offspring)
+        size, offspring = self._plan.block_size, self._plan.settings.offspring
+        smallest = min(SMALLEST_GENERATION, offspring)
         has_all_run = all(searcher.is_initialized for searcher in self.searchers)
         appetites = np.array([searcher.appetite if has_all_run else 1.0 for searcher in self.searchers])
-        self._owed += size * appetites / appetites.sum()
+        self._owed += size * ((1 - even_share) * appetites / appetites.sum() + even_share / len(appetites))
         served = np.argsort(-self._owed, kind="stable")[: max(1, size // smallest)]
-        served = served[self._owed[served] >= min(2 * smallest, self._owed.max() / 2)]
+        served = served[self._owed[served] >= min(max(2 * smallest, offspring), self._owed.max() / 2)]
         counts = np.diff(np.rint(self._owed[served].cumsum() * (size / self._owed[served].sum())), prepend=0)
         self._owed[served] -= counts
         return [(index, int(count)) for index, count in zip(served.tolist(), counts.tolist(), strict=True) if count]

@@ -129,15 +129,17 @@ def test_a_stagnant_population_is_reseeded(plan_of, algorithm):
         assert not has_reseeded(stagnation=0)
 
 
-def test_the_budget_moves_to_the_population_that_finds_new_types(plan_of):
+def test_the_budget_moves_to_the_population_that_finds_new_types_but_starves_none(plan_of):
     def fertile(batch):
         outcomes, yields = uneventful(batch), batch.scenes.population == 0
         outcomes["finding"][yields], outcomes["min_distance_m"][yields] = batch.ids[yields], 0.0
         return outcomes
 
     plan = plan_of(6)
-    populations = scenarios(plan, fertile, 768).scenes.population
-    assert (populations[:128] == 0).sum() < 24 and (populations[640:] == 0).sum() > 80
+    populations = scenarios(plan, fertile, 12_800).scenes.population
+    assert (populations[:128] == 0).sum() < 24 and (populations[640:768] == 0).sum() > 80
+    rivals = np.bincount(populations)[plan.populations_of(0)[1:]]
+    assert rivals.min() > 12_800 / plan.populations / 5
 
 
 def test_leade_finds_more_types_than_sampling(plan_of):
