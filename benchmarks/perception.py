@@ -82,7 +82,7 @@ def speed(scratch: Path, cloud: str | None) -> None:
 
 def memory(scratch: Path, store: str) -> None:
     print("frames | trials | peak MB")
-    for count in (100, 1000):
+    for count in (50, 500):
         words = ["lidar", store, "--frames", count, "--sample", "--workers", 0, "--out", scratch / str(count)]
         process = subprocess.Popen([sys.executable, "-m", "leade_ray", *map(str, words)], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
