@@ -37,8 +37,8 @@ CODES = {
     },
     "movement": {
         "reversing": "backing", "still": "stopped|parked", "u_turn": "u-turn", "turn_left": "left turn|turning left",
-        "turn_right": "right turn|turning right", "sideways": "changing lanes|merging|over the lane line|off the edge|wrong way",
-        "straight": ".",
+        "turn_right": "right turn|turning right",
+        "sideways": "changing lanes|merging|over the lane line|off the edge|wrong way", "straight": ".",
     },
 }  # fmt: skip
 Comparison = tuple[str, Any, bool, set[Any]]  # the field, our value, whether the text states it, and the coded values
@@ -196,9 +196,10 @@ def print_reconstruction(reports: list[Report], maps: list[Path], most_sites: in
         started = time.process_time()
         found = [reconstructor.reconstruct(report.record, most_sites) for report in in_scope]
         done, staged = [one for one in found if one.stagings], sum(len(one.stagings) for one in found)
+        asked = sum(min(one.fitting_sites, most_sites) for one in done)
         print(
             f"| {reconstructor.ground.terrain.network.name} | {len(in_scope)} | {len(done)} | "
-            f"{sum(not one.repairs for one in done)} | {staged} of {sum(min(one.fitting_sites, most_sites) for one in done)} | "
+            f"{sum(not one.repairs for one in done)} | {staged} of {asked} | "
             f"{1000 * (time.process_time() - started) / max(staged, 1):.0f} ms |",
             flush=True,
         )
@@ -222,9 +223,7 @@ def main() -> None:
         if args.third in (third, "both"):
             started = time.process_time()
             reports = read_reports(chosen, model_of(args.llm, args.llm_model))
-            print(
-                f"\n{len(reports)} {third} reports, {1000 * (time.process_time() - started) / len(reports):.0f} ms each\n"
-            )
+            print(f"\n{len(reports)} {third} reports, read in {time.process_time() - started:.2f} s of CPU\n")
             print_extraction(reports, args.misses)
             print_reconstruction(reports, args.maps, args.sites, args.misses)
 

@@ -37,7 +37,7 @@ class LanguageModel:
         if not re.fullmatch(r"[!-~]*", self._key):
             raise InputError(f"{KEY_VARIABLE} holds spaces or other characters that no key has")
         retries = urllib3.Retry(
-            NETWORK_RETRIES, read=1, redirect=False, allowed_methods=None, backoff_factor=0.3, retry_after_max=60,
+            NETWORK_RETRIES, read=0, redirect=False, allowed_methods=None, backoff_factor=0.3, retry_after_max=60,
             status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False,
         )  # fmt: skip
         self._pool = urllib3.PoolManager(retries=retries, timeout=urllib3.Timeout(connect=10.0, read=TIMEOUT_S))
@@ -74,9 +74,10 @@ class LanguageModel:
     def _complete(self, messages: list[dict[str, str]], schema: dict[str, Any]) -> str:
         from urllib3.exceptions import HTTPError
 
+        shape = {"name": "answer", "strict": True, "schema": schema}
         body = {
             "model": self.name, "messages": messages, "temperature": 0, "max_tokens": LONGEST_ANSWER_TOKENS,
-            "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}},
+            "response_format": {"type": "json_schema", "json_schema": shape},
         }  # fmt: skip
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         host = urlsplit(self._url).netloc

@@ -26,7 +26,7 @@ road: {", ".join(RoadKind)}. control, on the ego's approach: {", ".join(TrafficC
 ego, what it has to do: {", ".join(EgoTask)}. ego_speed_mps: in metres a second.
 participants, everyone but the ego, each with type: {", ".join(ActorType)};
 position, seen from the ego: {", ".join(Position)}; behaviours, in order: {", ".join(Behaviour)};
-speed_mps; gap_m, from the ego. weather: {", ".join(Weather)}. time: {", ".join(TimeOfDay)}."""
+speed_mps; gap_m, from the ego. weather: {", ".join(Weather)}. time: {", ".join(TimeOfDay)}. Answer on one line."""
 
 
 class _Participant(Settings):
@@ -42,7 +42,7 @@ class _Answer(Settings):
     control: TrafficControl | None = None
     ego: EgoTask
     ego_speed_mps: float | None = None
-    participants: list[_Participant] = Field(max_length=8)
+    participants: list[_Participant] = Field(max_length=6)
     weather: Weather | None = None
     time: TimeOfDay | None = None
 

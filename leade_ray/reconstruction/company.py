@@ -43,7 +43,7 @@ def _in_line(layouts: Layouts, staging: Staging, party: Party, rng: np.random.Ge
         elif is_behind and shares_lane and not party.is_still:
             speeds_mps = layouts.speeds(track.course, party, way, rng)
             for more_m, pace in product(_FOLLOWING_GAPS_M, (1.0, 0.6)):
-                yield way, timed(track.course, party, speeds_mps * pace, max(track.along_m(0.0) - gap_m - more_m, 0.0))
+                yield way, timed(track.course, party, speeds_mps, max(track.along_m(0.0) - gap_m - more_m, 0.0), pace)
 
 
 def _near_crash(
@@ -63,4 +63,4 @@ def _near_crash(
         least_m = course.wait_m if starts_at_rest(party) else SPACING_M
         for shift_m, pace in product(_SHIFTS_M, (1.0, 0.5)):
             if least_m < nearest_m + shift_m < course.s_m[-3]:
-                yield way, timed(course, party, speeds_mps * pace, nearest_m + shift_m)
+                yield way, timed(course, party, speeds_mps, nearest_m + shift_m, pace)

@@ -34,7 +34,7 @@ class Course(NamedTuple):
 
     @property
     def s_m(self) -> Floats:
-        return np.arange(len(self.spots)) * SPACING_M
+        return np.arange(len(self.spots), dtype=np.float64) * SPACING_M
 
 
 def size_of(party: Party) -> tuple[float, float]:
@@ -74,17 +74,17 @@ class Plotter:
             stray_m, over_m = (3.2, strand.beyond_m + 16) if rng.random() < 0.25 else (1.2, strand.beyond_m)
             offsets += rng.uniform(-1, 1) * stray_m * np.sin(np.pi * np.clip(self.s_m / over_m, 0, 1)) ** 2
             window = (0.0, strand.beyond_m + 8)
-        at_m = rng.uniform(-NEAR_M, -NEAR_M / 3) if way.through else rng.uniform(-4, 4)
-        shifts, shifted, home = self._shifts(at_m - (NEAR_M / 2 if turn else 0.0), follows_turn)
+        at_m = rng.uniform(-NEAR_M, 0.0) if way.through else rng.uniform(-4, 4) - (NEAR_M / 2 if turn else 0.0)
+        shifts, shifted, home = self._shifts(at_m, follows_turn)
         offsets += shifts
-        window = shifted if shifted and not follows_turn else window
+        window = (shifted[0], window[1] if follows_turn else shifted[1]) if shifted else window
         if self.party.is_still and not follows_turn and not shifted:
             wait_m = -NEAR_M / 2 if way.through and Move.PARKED in self.moves else self.wait_m
             wait_m = strand.beyond_m / 2 if way.through and Move.CROSS in self.moves else wait_m
             window = (wait_m - (1.0 if way.through and Move.PARKED not in self.moves else 8.0), wait_m)
         spots, s_m = strand.spots + offsets * self.normals, self.s_m
         goal = self._goal(strand.point_at(max(window[1], strand.beyond_m) + 15), home)
-        if Move.LEAVE_ROAD in self.moves and Move.ENTER_ROAD not in self.moves:
+        if Move.LEAVE_ROAD in self.moves and Move.ENTER_ROAD not in self.moves and not turn:
             spots, s_m = spots[s_m < window[1] + OFF_ROAD_M], s_m[s_m < window[1] + OFF_ROAD_M]
         if turn and not follows_turn:
             spots, s_m, window, goal = self._turn_off(spots, turn, rng.uniform(-4, 0), goal)

@@ -15,7 +15,7 @@ from leade_ray.scenario.concrete import Scenario
 from leade_ray.scenario.family import Dimension, Family, digest_of
 from leade_ray.scenario.vehicle import Vehicle
 
-SITES = 8
+MOST_SITES, SITES_IN_ALL = 8, 800  # every rig holds them all
 # How far the search may depart from the reconstruction, either way.
 EGO_PACE, SEVERITY, SIGNAL_SHIFT_S, DELAY_S, PACE = 0.6, 0.5, 6.0, 2.5, 0.35
 
@@ -70,7 +70,7 @@ def report_families(
         if report.record is None:
             left_out[report.name] = str(report.error)
             continue
-        found = reconstructor.reconstruct(report.record, SITES)
+        found = reconstructor.reconstruct(report.record, min(max(SITES_IN_ALL // len(reports), 1), MOST_SITES))
         by_role: dict[str, list[Staging]] = {}
         for staging in found.stagings:
             for role in reconstructor.trials(found, staging):

@@ -46,7 +46,7 @@ class Strand(NamedTuple):
     beyond_m: float  # where the junction ends
 
     def point_at(self, s_m: float) -> int:
-        return int(self.points[min(np.searchsorted(self.s_m, s_m), len(self.points) - 1)])
+        return int(self.points[min(int(np.searchsorted(self.s_m, s_m)), len(self.points) - 1)])
 
 
 class Ground:

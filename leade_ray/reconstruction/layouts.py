@@ -60,7 +60,7 @@ class Layouts:
         limits_mps = [self.ground.limit_mps(way.point), OWN_PACE_MPS.get(party.type.value, np.inf)]
         limits_mps += [self.record.speed_limit_mps.value] if self.record.speed_limit_mps else []
         limits_mps += [DRIVEWAY_MPS] * self._comes_from_side(party)
-        is_overtaken = party is not self.pair[0] and quarters_between(party, self.pair[0]) == 0
+        is_overtaken = party is not self.pair[0] and not party.is_still and quarters_between(party, self.pair[0]) == 0
         cruise_mps = min(limits_mps) * rng.uniform(0.3 if is_overtaken else 0.6, 1.0)
         if party.speed_mps:
             cruise_mps = party.speed_mps.value * rng.uniform(0.85, 1.15)
@@ -105,7 +105,7 @@ class Layouts:
             cost += abs(way.lane - party.lane.value) * (0.1 if party.lane.default else 1.0)
             cost += 0.3 * (way.turn != Turn.STRAIGHT)
             leftward = (Move.CHANGE_LEFT in party.moves) - (Move.CHANGE_RIGHT in party.moves)
-            final_lanes.append(way.lane - self.ground.kerb * leftward)
+            final_lanes.append(way.lane - self.ground.kerb * leftward * (way.turn == Turn.STRAIGHT))
         turns_across = hit and hit.value.is_flank and TURNS.intersection(self.pair[0].moves + self.pair[1].moves)
         if quarters_between(*self.pair) == 0 and not turns_across:
             cost += 3 * abs(final_lanes[0] - final_lanes[1])

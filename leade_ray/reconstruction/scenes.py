@@ -16,7 +16,7 @@ from leade_ray.scenario.environment import ALL_RED_S, GREEN_S, YELLOW_S, phase_o
 from leade_ray.scenario.requirement import ActorType
 from leade_ray.scenario.trace import STEP_S
 
-AFTERMATH_S, DRIVES_ON_S = 0.5, 30.0
+AFTERMATH_S, DRIVES_ON_S = 0.5, 45.0
 EASY_BRAKING_MPS2 = 2.5
 ONLOOKER_ROUTE_M = 60
 _HOURS = {"daylight": 12.0, "dusk": 18.5, "dark_lit": 19.5, "dark": 23.0}

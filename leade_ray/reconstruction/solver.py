@@ -51,7 +51,7 @@ def _draw(layouts: Layouts, site: Site, ways: tuple[Way, ...], rng: np.random.Ge
         tracks = [timed(courses[who], pair[who], speeds[who], places_m[who]) for who in (0, 1)]
         pace = min(track.lead_s for track in tracks) / (SHORTEST_RUN_UP_S + 0.6)
         if SLOWEST_PACE < pace < 1:  # the roads that lead here are too short for these speeds
-            tracks = [timed(courses[who], pair[who], speeds[who] * pace, places_m[who]) for who in (0, 1)]
+            tracks = [timed(courses[who], pair[who], speeds[who], places_m[who], pace) for who in (0, 1)]
         crash_s = float(np.floor(min(LONGEST_RUN_UP_S, *(track.lead_s for track in tracks)) * 2) / 2)
         staging = Staging(site, list(pair), list(ways), tracks, crash_s)
         if crash_s >= SHORTEST_RUN_UP_S and staging.gives(impact):

@@ -78,18 +78,18 @@ def _reachable(squares: Floats) -> Floats:
     return np.sqrt(np.maximum(squares, 0.0))
 
 
-def timed(course: Course, party: Party, speeds_mps: Floats, crash_m: float) -> Track:
-    """The track that reaches `crash_m` at time zero."""
+def timed(course: Course, party: Party, speeds_mps: Floats, crash_m: float, pace: float = 1.0) -> Track:
+    """The track that reaches `crash_m` at time zero, at a share `pace` of the speeds until then."""
     if party.moves == [Move.PARKED] or (
         party.is_still and party.type.value in (ActorType.OBSTACLE, ActorType.PEDESTRIAN)
     ):
         return Track(course, np.zeros(1), np.full(1, crash_m), np.inf)
     s_m, at = course.s_m, int(crash_m / SPACING_M)
-    if party.is_still or party.moves[-1] == Move.BRAKE:
+    speeds_mps = np.where(s_m < crash_m + 2, pace * speeds_mps, speeds_mps)
+    speeds_mps[at] = impact_speeds(speeds_mps, party)[at]
+    speeds_mps = _reachable(speeds_mps**2)
+    if party.is_still:
         s_m = s_m + (crash_m - s_m[at])
-        squares = speeds_mps**2
-        squares[at] = impact_speeds(speeds_mps, party)[at] ** 2
-        speeds_mps = _reachable(squares)
     first = at if party.moves == [Move.STOP] else int(course.wait_m / SPACING_M) if starts_at_rest(party) else 0
     s_m, speeds_mps = s_m[first:], speeds_mps[first:]
     t_s = np.concatenate([[0.0], np.cumsum(2 * SPACING_M / np.maximum(speeds_mps[1:] + speeds_mps[:-1], SLOWEST_MPS))])

@@ -1,6 +1,6 @@
 """The language-model extractor. The model cites sentences by number, so a quote is never its own invention."""
 
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, get_args
 
 from pydantic import Field
 
@@ -11,7 +11,6 @@ from leade_ray.formats.reports.extract import NO_CRASH, outside_actions
 from leade_ray.formats.reports.narrative import split_sentences
 from leade_ray.formats.reports.record import (
     MAX_MOVES,
-    MAX_PARTIES,
     Heading,
     Light,
     Move,
@@ -25,7 +24,7 @@ from leade_ray.roads.model import RoadKind, TrafficControl
 from leade_ray.scenario.requirement import ActorType
 from leade_ray.settings import Settings
 
-Name = Literal["V1", "V2", "V3", "V4", "V5", "V6", "V7", "V8"]
+Name = Literal["V1", "V2", "V3", "V4", "V5", "V6"]
 MPS_PER_UNIT = {"mph": 0.44704, "km/h": 1 / 3.6}
 TASK = f"""Read a crash report, whose sentences are numbered, and answer in JSON.
 Give each fact as {{"sentence": the number of the sentence that states it, "value": ...}}, or null if none does.
@@ -36,7 +35,16 @@ parties, with the report's own numbers, an automated vehicle first: id (V1, V2..
 heading, at first: {", ".join(Heading)}; lane, 1 being next to the kerb;
 actions up to the first impact, in order, and none only intended: {", ".join(Move)}.
 impact, the first one: sentence, striker, victim, striker_side and victim_side ({", ".join(Side)}, or null).
-A driver's side is the left."""
+A driver's side is the left. Name each party once, and answer on one line. For example:
+1. In fog, bus V1 was heading east. 2. It hit the back of V2, which had stopped.
+"""
+TASK += (
+    '{"kind":"crash","road":null,"control":null,"weather":{"sentence":1,"value":"fog"},"surface":null,"light":null,'
+    '"speed_limit":null,"speed_unit":"mph","lane_count":null,"parties":[{"id":"V1","type":{"sentence":1,"value":"bus"},'
+    '"heading":{"sentence":1,"value":"east"},"lane":null,"actions":[]},{"id":"V2","type":null,"heading":null,'
+    '"lane":null,"actions":[{"sentence":2,"value":"stop"}]}],'
+    '"impact":{"sentence":2,"striker":"V1","victim":"V2","striker_side":null,"victim_side":"rear"}}'
+)
 
 
 class _Said(Settings, Generic[Value]):
@@ -70,7 +78,7 @@ class _Answer(Settings):
     speed_limit: _Said[int] | None = None
     speed_unit: Literal["mph", "km/h"] = "mph"
     lane_count: _Said[int] | None = None
-    parties: list[_Party] = Field([], max_length=MAX_PARTIES)
+    parties: list[_Party] = Field([], max_length=len(get_args(Name)))
     impact: _Impact | None = None
 
 

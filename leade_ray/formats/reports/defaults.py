@@ -134,6 +134,9 @@ def _with_steering(record: Record, is_swipe: bool) -> Record:
     quarters, moves = quarters_between(striker, victim), {*striker.moves, *victim.moves}
     own, hit = (side.value if side else None for side in (impact.striker_side, impact.victim_side))
     mover = victim if striker.is_still else striker
+    if victim.is_still:
+        moves -= TURNS  # passing one that stands takes more than a turn
+        moves |= TURNS.intersection(striker.moves) if quarters or Move.PARKED in moves else set()
     if mover.type.value in _AT_REST or victim.type.value == ActorType.PEDESTRIAN:
         return record
     if Move.PARKED in moves and not {Move.LEAVE_ROAD, *TURNS} & moves:
@@ -147,7 +150,7 @@ def _with_steering(record: Record, is_swipe: bool) -> Record:
         for party in (striker, victim):
             if strays := [action for action in party.actions if action.value in (Move.CHANGE_LEFT, Move.SKID)]:
                 kept = [action for action in party.actions if action.value != Move.CHANGE_LEFT]
-                crossing = Fact(value=Move.WRONG_WAY, quote=strays[0].quote, default=strays[0].value == Move.SKID)
+                crossing = Fact[Move](value=Move.WRONG_WAY, quote=strays[0].quote, default=strays[0].value == Move.SKID)
                 return record.with_party(party.id, actions=[*kept, crossing][-MAX_MOVES:])
         stray = Move.WRONG_WAY
     elif quarters == 0 and not moves & STEERING and (is_swipe or any(side and side.is_flank for side in (own, hit))):
@@ -157,7 +160,8 @@ def _with_steering(record: Record, is_swipe: bool) -> Record:
         stray = Move.CHANGE_LEFT if is_leftward == (mover is striker) else Move.CHANGE_RIGHT
     else:
         return record
-    return record.with_party(mover.id, actions=[*mover.actions, assumed(stray)][-MAX_MOVES:])
+    actions = sorted([*mover.actions, assumed(stray)], key=lambda action: action.value in TURNS)
+    return record.with_party(mover.id, actions=actions[-MAX_MOVES:])
 
 
 def _with_sides(record: Record, is_swipe: bool) -> Record:

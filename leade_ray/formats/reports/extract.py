@@ -4,10 +4,11 @@ import re
 from itertools import count
 from typing import Any
 
+from leade_ray.formats.language.tokens import is_chinese
 from leade_ray.formats.reports.conduct import Conduct, read_conduct
 from leade_ray.formats.reports.defaults import completed, pair_of, quarters_between
 from leade_ray.formats.reports.grammar import Owners
-from leade_ray.formats.reports.impacts import Blow, find_blows
+from leade_ray.formats.reports.impacts import Blow, find_blows, tells_of_crash
 from leade_ray.formats.reports.narrative import Member, Narrative
 from leade_ray.formats.reports.record import MAX_MOVES, MAX_PARTIES, STEERING, TURNS, WALKS, Heading, Record, Side
 from leade_ray.formats.reports.surroundings import read_surroundings
@@ -99,7 +100,9 @@ def _party(name: str, member: Member, conduct: Conduct, aim: str) -> dict[str, A
 
 
 def _actions(kind: str, conduct: Conduct, aim: str) -> list[dict[str, Any]]:
-    deeds = [{"value": deed, "quote": quote} for deed, quote in conduct.deeds if deed not in ("reverse", "parking")]
+    deeds: list[dict[str, Any]] = [
+        {"value": deed, "quote": quote} for deed, quote in conduct.deeds if deed not in ("reverse", "parking")
+    ]
     if kind == "obstacle":
         return []
     if kind == "pedestrian":
@@ -142,7 +145,16 @@ def _impact(blow: Blow, names: dict[int, str], narrative: Narrative) -> dict[str
 def _out_of_scope(narrative: Narrative, blows: list[Blow], conduct: dict[int, Conduct]) -> dict[str, Any] | None:
     if not blows:
         lone = next((one.text for one in narrative.sentences if _LONE_CRASH.search(one.marked)), None)
-        return {"value": "a crash with no second party or fixed object" if lone else NO_CRASH, "quote": lone}
+        if lone:
+            return {"value": "a crash with no second party or fixed object", "quote": lone}
+        if any(is_chinese(sentence.text) for sentence in narrative.sentences[:1]):
+            return {"value": "only English is read offline; use --llm, or write a record", "default": True}
+        told = next((one.text for one in narrative.sentences if tells_of_crash(one.marked)), None)
+        return {
+            "value": "a crash is mentioned, but not who struck whom" if told else NO_CRASH,
+            "quote": told,
+            "default": not told,
+        }
     for who in (blows[0].striker, blows[0].victim):
         for deed, quote in conduct[who].deeds:
             if deed in ("reverse", "parking"):

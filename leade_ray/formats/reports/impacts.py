@@ -103,6 +103,10 @@ def spot_of(part: str | None, quote: str) -> Spot | None:
 _FLANKS = ((Side.LEFT, "left"), (Side.RIGHT, "right"), (Side.LEFT, "driver"), (Side.RIGHT, "passenger"))
 
 
+def tells_of_crash(marked: str) -> bool:
+    return any(not _NO_CRASH.search(marked[: told.start()][-30:]) for told in _TOGETHER.finditer(marked))
+
+
 def find_blows(narrative: Narrative, owners: Owners) -> list[Blow]:
     """Each pair once, in the order told. Fixed objects count only if nobody else is hit."""
     blows: dict[frozenset[int], Blow] = {}
@@ -183,7 +187,7 @@ def _vague_blow(narrative: Narrative) -> list[Blow]:
         for number, sentence in enumerate(narrative.sentences)
         for match in _TOGETHER.finditer(sentence.marked)
     ]
-    if len(movers) < 2 or not told or any(_NO_CRASH.search(m.string[: m.start()][-30:]) for _, m in told):
+    if len(movers) < 2 or not told or not all(tells_of_crash(match.string) for _, match in told):
         return []
     number, match = next((one for one in told if re.match("collid|crashed|made|came|contact", one[1][0])), told[-1])
     named = [who for who in dict.fromkeys(map(int, re.findall(MARK, match.string))) if who in movers]
@@ -201,8 +205,8 @@ def _add_hints(narrative: Narrative, owners: Owners, blow: Blow) -> None:
             blow.spots.setdefault(int(named["who"] or named["owner"]), spot)
     for number, sentence in enumerate(narrative.sentences):
         for damage in _DAMAGE.finditer(sentence.marked):
-            named = damage["who"] or damage["owner"]
-            who = int(named) if named else owners.at(number, damage.start())
+            owner = damage["who"] or damage["owner"]
+            who = int(owner) if owner else owners.at(number, damage.start())
             spot = spot_of(damage["part"] or damage["lead"], sentence.text)
             if spot and who is not None:
                 blow.spots.setdefault(who, spot)

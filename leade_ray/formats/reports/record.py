@@ -97,7 +97,12 @@ def assumed(value: Any) -> Any:
     return Fact(value=value, default=True)
 
 
-class Party(Settings):
+class _OfFacts(Settings):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.model_validate, (self.model_dump(),)  # pickle cannot find a generic model by its name
+
+
+class Party(_OfFacts):
     id: str = Field(pattern=r"^[\w-]{1,20}$")
     type: Fact[ActorType] = Fact[ActorType](value=ActorType.CAR, default=True)
     heading: Fact[Heading] | None = None
@@ -157,7 +162,7 @@ class Impact(Settings):
         return self
 
 
-class Record(Settings):
+class Record(_OfFacts):
     out_of_scope: Fact[str] | None = Field(None, description="Why there is nothing to reconstruct.")
     road: Fact[RoadKind] = assumed(RoadKind.STRAIGHT)
     control: Fact[TrafficControl] = assumed(TrafficControl.NONE)
