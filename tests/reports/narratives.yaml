@@ -140,6 +140,16 @@
     of Vehicle 2 came into contact with the left side of Vehicle 1.
   hit: V2 front V1 left
   parties: {V1: south enter_road, V2: south}
+- text: Our car was stationary in a queue before dawn. The other car crept forward, causing a light rear-end collision.
+  hit: V2 front V1 rear
+  setting: {light: dark}
+- text: >-
+    V1 was heading north and turning right after stopping at a stop sign. The front of V2, which was heading east,
+    struck the left side of V1.
+  hit: V2 front V1 left
+  parties: {V1: north stop turn_right, V2: east}
+- {text: There was a crash on the bypass yesterday., out: not who struck whom}
+- {text: 一辆轿车追尾前车。, out: only English}
 - {text: Vehicle 1 was backing out of a parking space and struck Vehicle 2., out: reversing}
 - {text: A sedan was parallel parking when it scraped the side of a van., out: parking}
 - {text: Unit 1 swerved to avoid hitting Unit 2. There was no contact and no crash., out: no crash}

@@ -118,7 +118,9 @@ def _read_deed(match: re.Match[str], quote: str, party: Conduct, is_later: bool)
         party.intended += [(deed, quote)] * (deed in STEERING or deed == "change")
         return
     done = [name for name, _ in party.deeds]
-    if not is_later:
+    if re.search(r"\bafter (?:having )?$", before) and match[0].startswith(("stopp", "coming")) and done:
+        party.deeds[:0] = [("stop", quote), ("start", quote)]
+    elif not is_later:
         party.deeds.append((deed, quote))
     elif deed in STEERING or deed == "change":
         # What follows the impact is mostly its aftermath, but statements tell the approach again.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from leade_ray.formats.reports.grammar import Owners
 from leade_ray.formats.reports.narrative import MARK, Member, Narrative
+from leade_ray.formats.reports.phrases import DEEDS
 from leade_ray.formats.reports.record import Side
 
 _PLACE = (
@@ -22,7 +23,8 @@ _VERB = re.compile(
     r"|(?P<bone>t-?bon(?:ed|ing|es)|broadsid(?:ed|ing))|struck|strik(?:es?|ing)|hit(?:s|ting)?|impact(?:ed|ing|s)"
     r"|contact(?:ed|ing|s)|(?:impact|contact)(?= (?:the|§))|(?:ma[dk]\w+|c[ao]m\w+ in(?:to)?) (?:\w+ )?"
     r"(?:contact|impact)"
-    r"|collid\w+|clipp(?:ed|ing)|bump(?:ed|ing)|tapp(?:ed|ing)|ramm(?:ed|ing)|graz(?:ed|ing)|scrap(?:ed|ing)|swiped"
+    r"|into contact|collid\w+|clipp(?:ed|ing)|bump(?:ed|ing)|tapp(?:ed|ing)|ramm(?:ed|ing)|graz(?:ed|ing)|"
+    r"scrap(?:ed|ing)|swiped"
     r"|crash(?:ed|ing|es)|knock(?:ed|ing)(?: down| over)?|r[au]n(?:ning)? over"
     r"|(?:r[au]n(?:ning|s)?|slamm\w+|smash\w+|plo(?:w|ugh)\w+|slid\w*|skidd\w+|dr[oi]ve|roll\w+|revers\w+|back\w+|rode|"
     rf"turn\w+|merg\w+|(?:push|forc|propell|shov)\w+(?: {_WHO}| it)?(?: forward)?|(?<=and )§\d+)"
@@ -53,7 +55,8 @@ _NAMED_PART = re.compile(
 )
 _PRONOUN = re.compile(r"(?<!with )\b(?:(?:his|her|their|my) (?:vehicle|car)|its?|him|her|them|me)\b")
 _TOGETHER = re.compile(
-    r"\b(?:collid\w+|crashed|collision|crash|accident|(?:made|came into) contact|contact occurred)\b"
+    r"\b(?:collid\w+|crashed|collision|crash|accident|(?:made|came into) contact|contact occurred|"
+    r"(?:sustained|incurred) (?:\w+ )?damage)\b"
 )
 _NO_CRASH = re.compile(r"\b(?:no|not|avoid\w*|without|near|nearly|prevent\w*|never)\b[\w ]{0,16}$")
 _DAMAGE = re.compile(
@@ -213,5 +216,16 @@ def _add_hints(narrative: Narrative, owners: Owners, blow: Blow) -> None:
     for sentence in narrative.sentences:
         if kind := _FACE_TO_FACE.search(sentence.marked):
             far = Side.FRONT if kind[1] == "front" or kind[2] else Side.REAR
+            if blow.is_vague and far == Side.REAR and _is_held_up(narrative, owners, blow.striker):
+                blow.striker, blow.victim = blow.victim, blow.striker
             blow.spots.setdefault(blow.striker, Spot(Side.FRONT, None, sentence.text))
             blow.spots.setdefault(blow.victim, Spot(far, None, sentence.text))
+            break
+
+
+def _is_held_up(narrative: Narrative, owners: Owners, who: int) -> bool:
+    """Whether it is the first that is said to stop or slow, and so the one in front."""
+    for number, sentence in enumerate(narrative.sentences):
+        if halt := re.search(rf"\b(?:{DEEDS['stop']}|{DEEDS['brake']})", sentence.marked):
+            return owners.at(number, halt.start()) == who
+    return False

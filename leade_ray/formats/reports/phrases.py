@@ -110,7 +110,7 @@ RELATIONS = (  # quarter turns from the other party's heading
         0,
         (
             r"\b(?:behind|in back of|same direction|following §|trailing|from the rear|adjacent (?:\w+ )?lane|"
-            r"ahead of §|alongside|to pass|overt[ao])"
+            r"ahead of §|alongside|to pass|passing §|overt[ao])"
         ),
     ),
     (2, r"\b(?:opposite direction|<oncoming>|oncoming §)|<oncoming>"),

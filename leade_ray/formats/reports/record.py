@@ -90,7 +90,8 @@ class Fact(Settings, Generic[Value]):
     @classmethod
     def _from_bare_value(cls, data: Any) -> Any:
         data = dict(data) if isinstance(data, Fact | dict) else {"value": data}
-        return data | {"value": data["value"].strip().lower()} if isinstance(data.get("value"), str) else data
+        is_word = isinstance(data.get("value"), str) and data["value"].isidentifier()
+        return data | {"value": data["value"].lower()} if is_word else data
 
 
 def assumed(value: Any) -> Any:

@@ -21,7 +21,8 @@ _RANKS = {
 }
 _DENIAL = re.compile(r"\b(?:no|not|non|without|nor)\b[ -](?:(?:an?|any|at|in|near|\w+ or) )*$", re.I)
 _ELSEWHERE = re.compile(
-    r"\d+ ?(?:met\w+|m|feet|ft|yards|miles?) (?:\w+ )?(?:of|from|before|past|beyond)\b|driveways|\b"
+    r"\d+ ?(?:met\w+|m|feet|ft|yards|miles?) (?:\w+ )?(?:of|from|before|past|beyond)\b|driveways|"
+    r"(?:prior to|before) the (?:crash|collision) (?:site|scene|location)|\b"
     r"(?:past|beyond|after passing) (?:the|an?) inters",
     re.I,
 )
