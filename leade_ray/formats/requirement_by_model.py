@@ -26,7 +26,13 @@ road: {", ".join(RoadKind)}. control, on the ego's approach: {", ".join(TrafficC
 ego, what it has to do: {", ".join(EgoTask)}. ego_speed_mps: in metres a second.
 participants, everyone but the ego, each with type: {", ".join(ActorType)};
 position, seen from the ego: {", ".join(Position)}; behaviours, in order: {", ".join(Behaviour)};
-speed_mps; gap_m, from the ego. weather: {", ".join(Weather)}. time: {", ".join(TimeOfDay)}. Answer on one line."""
+speed_mps; gap_m, from the ego. weather: {", ".join(Weather)}. time: {", ".join(TimeOfDay)}.
+Name each participant once, and answer on one line. For example, "The ego passes a parked bus on a snowy bend" is
+"""
+TASK += (
+    '{"road":"curve","control":null,"ego":"follow_lane","ego_speed_mps":null,"participants":[{"type":"bus",'
+    '"position":"front","behaviours":["stand"],"speed_mps":null,"gap_m":null}],"weather":"snow","time":null}'
+)
 
 
 class _Participant(Settings):

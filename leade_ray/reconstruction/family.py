@@ -16,8 +16,9 @@ from leade_ray.scenario.family import Dimension, Family, digest_of
 from leade_ray.scenario.vehicle import Vehicle
 
 MOST_SITES, SITES_IN_ALL = 8, 800  # every rig holds them all
-# How far the search may depart from the reconstruction, either way.
-EGO_PACE, SEVERITY, SIGNAL_SHIFT_S, DELAY_S, PACE = 0.6, 0.5, 6.0, 2.5, 0.35
+# The reconstruction's value, and how far the search may depart from it either way.
+_SWINGS = {"ego_pace": (1.0, 0.6), "severity": (0.5, 0.5), "signal_shift_s": (0.0, 6.0)}
+_PARTY_SWINGS = {"pace": (1.0, 0.3), "surge": (0.0, 0.15)}
 
 
 class ReportFamily(Family):
@@ -34,29 +35,26 @@ class ReportFamily(Family):
     ) -> None:
         self.label, self.map_path, self.terrain = label, map_path, reconstructor.ground.terrain
         self._ground, self._record, self._stagings, self._role = reconstructor.ground, found.record, stagings, role
-        others = sorted(party.id for party in found.record.parties if party.id != role)
-        names = [
-            "ego_pace",
-            "severity",
-            "signal_shift_s",
-            *(f"{one}_{what}" for one in others for what in ("delay_s", "pace")),
-        ]
-        self.dimensions = [Dimension("site", categorical=True, levels=len(stagings)), *map(Dimension, names)]
+        self._others = sorted(party.id for party in found.record.parties if party.id != role)
+        self._swings = _SWINGS | {
+            f"{one}_{name}": swing for one in self._others for name, swing in _PARTY_SWINGS.items()
+        }
+        self.dimensions = [Dimension("site", categorical=True, levels=len(stagings)), *map(Dimension, self._swings)]
         self.seeds = np.full((len(stagings), len(self.dimensions)), 0.5)
         self.seeds[:, 0] = (np.arange(len(stagings)) + 0.5) / len(stagings)
         self.notes = found.repairs
         self.digest = digest_of(*(self.scenario(seed).model_dump_json() for seed in self.seeds))
 
     def scenario(self, genome: Floats) -> Scenario:
-        staging, swings = self._stagings[self.dimensions[0].level(genome[0])], 2 * np.asarray(genome[1:]) - 1
-        reach = [EGO_PACE, SEVERITY, SIGNAL_SHIFT_S, *[DELAY_S, PACE] * (len(swings) // 2 - 1)]
-        middle = [1.0, SEVERITY, 0.0, *[0.0, 1.0] * (len(swings) // 2 - 1)]
-        values = (middle + swings * reach).round(3).tolist()
-        twist = Twist(values[0], values[1], values[2], tuple(values[3::2]), tuple(values[4::2]))
-        parameters = dict(zip((one.name for one in self.dimensions), [staging.site.name, *values], strict=True))
-        return trial_of(self._ground, self._record, staging, self._role, twist).model_copy(
-            update={"parameters": parameters}
-        )
+        staging = self._stagings[self.dimensions[0].level(genome[0])]
+        values = {
+            name: round(middle + (2 * float(gene) - 1) * reach, 3)
+            for gene, (name, (middle, reach)) in zip(genome[1:], self._swings.items(), strict=True)
+        }
+        paces = {one: (values[f"{one}_pace"], values[f"{one}_surge"]) for one in self._others}
+        twist = Twist(values["ego_pace"], values["severity"], values["signal_shift_s"], paces)
+        scenario = trial_of(self._ground, self._record, staging, self._role, twist)
+        return scenario.model_copy(update={"parameters": {"site": staging.site.name, **values}})
 
 
 def report_families(

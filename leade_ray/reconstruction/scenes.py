@@ -1,10 +1,13 @@
 """A reconstruction as concrete scenarios: its replay, and a test for each party whose place the driver can take."""
 
 import math
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from leade_ray.arrays import Floats
 from leade_ray.formats.reports.record import Party, Record
 from leade_ray.reconstruction.courses import size_of
 from leade_ray.reconstruction.ground import Ground
@@ -29,8 +32,7 @@ class Twist(NamedTuple):
     ego_pace: float = 1.0
     severity: float = 0.5  # of the reported weather
     signal_shift_s: float = 0.0
-    delays_s: tuple[float, ...] = ()  # of each other party
-    paces: tuple[float, ...] = ()
+    paces: Mapping[str, tuple[float, float]] = MappingProxyType({})  # a pace and a surge, by party
 
 
 AS_REPORTED = Twist()
@@ -67,30 +69,29 @@ def roles_in(staging: Staging) -> list[str]:
 def trial_of(ground: Ground, record: Record, staging: Staging, role: str, twist: Twist = AS_REPORTED) -> Scenario:
     """The driver gets one party's start and goal. The others play their tracks, and then drive on."""
     own = [party.id for party in staging.parties].index(role)
-    others = sorted(
-        (index for index in range(len(staging.parties)) if index != own), key=lambda i: staging.parties[i].id
-    )
-    participants = []
-    for number, index in enumerate(others):
-        delay_s, pace = (twist.delays_s[number], twist.paces[number]) if twist.delays_s else (0.0, 1.0)
-        track, crash_s = staging.tracks[index], staging.crash_s + delay_s
-        end_s = max(crash_s + min(track.t_s[-1] / pace, DRIVES_ON_S), 0.0)
-        t_s = np.concatenate(
-            [np.arange(0, min(crash_s + 3, end_s), 0.25), np.arange(max(crash_s + 3.25, 0.25), end_s + 0.5, 0.5)]
-        )
-        t_s = t_s if len(t_s) else np.zeros(1)
-        # Each starts where it did, so that a change of timing cannot put it on top of the ego.
-        played_s = np.where(
-            t_s < crash_s,
-            staging.crash_s * ((t_s / crash_s) ** pace - 1),
-            (t_s - crash_s) * pace * staging.crash_s / crash_s,
-        )
-        participants.append(_scripted(staging.parties[index], track, t_s, played_s))
+    others = sorted(zip(staging.parties, staging.tracks, strict=True), key=lambda one: one[0].id)
+    participants = [
+        _scripted(party, track, *_clock(track, staging.crash_s, *twist.paces.get(party.id, (1.0, 0.0))))
+        for party, track in others
+        if party.id != role
+    ]
     return Scenario.model_validate({
         **_conditions(ground, record, staging, twist),
         "ego": _ego(ground, staging, own, twist.ego_pace),
         "participants": participants,
     })  # fmt: skip
+
+
+def _clock(track: Track, crash_s: float, pace: float, surge: float) -> tuple[Floats, Floats]:
+    """Times of waypoints, and the track's own time at each.
+
+    It starts where it did, so never on top of the ego. Until the crash it averages `pace`, gaining by `surge`.
+    """
+    arrives_s, last_pace = crash_s / pace, pace * (1 + surge)
+    end_s = arrives_s + min(track.t_s[-1] / last_pace, DRIVES_ON_S)
+    t_s = np.concatenate([np.arange(0, arrives_s + 3, 0.25), np.arange(arrives_s + 3.25, end_s + 0.5, 0.5)])
+    share = t_s / arrives_s
+    return t_s, np.where(share < 1, crash_s * (share - 1) * (1 + surge * share), (t_s - arrives_s) * last_pace)
 
 
 def _ego(ground: Ground, staging: Staging, own: int, pace: float) -> dict[str, Any]:
@@ -99,9 +100,8 @@ def _ego(ground: Ground, staging: Staging, own: int, pace: float) -> dict[str, A
     course, spot = track.course, track.poses(np.array([start_s]))[0][0]
     near = course.strand.points[np.abs(course.strand.spots - spot).argmin()]
     point = min(ground.across(int(near)), key=lambda lane: abs(ground.spots[lane] - spot))
-    ahead_m = min(track.along_m(0.0), course.wait_m if course.movement != NOWHERE else math.inf) - track.along_m(
-        start_s
-    )
+    halt_m = min(track.along_m(0.0), course.wait_m if course.movement != NOWHERE else math.inf)
+    ahead_m = halt_m - track.along_m(start_s)
     most_mps = min(ground.limit_mps(point), math.sqrt(2 * EASY_BRAKING_MPS2 * max(ahead_m - 2, 0.0)))
     speed_mps = min(float(track.speed_mps(start_s + STEP_S)) * pace, most_mps)
     return {

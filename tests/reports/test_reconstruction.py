@@ -141,6 +141,11 @@ def test_a_campaign_starts_from_the_reconstructions_and_any_genome_runs(tmp_path
         size, terrain = len(family.dimensions), family.terrain
         genomes = [*family.seeds, np.zeros(size), np.ones(size), *np.random.default_rng(0).random((5, size))]
         assert len(to_batch(terrain, [family.scenario(genome) for genome in genomes], Vehicle())) == len(genomes)
+    turn = families[3]
+    for genome in (np.zeros(len(turn.dimensions)), np.ones(len(turn.dimensions))):
+        [other] = turn.scenario(genome).participants
+        steps = np.diff([(one.t_s, *one.position) for one in other.waypoints], axis=0)
+        assert (np.hypot(*steps[:, 1:].T) / steps[:, 0]).max() < 1.5 * turn.terrain.atlas.lanes["speed_limit_mps"].max()
     # With the brakes of a barge, the striker's place in the queue leads to the reported crash again.
     barge, queue = Vehicle(max_decel_mps2=1.0), families[0]
     runs = (

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from leade_ray.roads.model import RoadKind, TrafficControl
 from leade_ray.scenario.requirement import ActorType
@@ -99,13 +99,15 @@ def assumed(value: Any) -> Any:
 
 
 class _OfFacts(Settings):
+    model_config = ConfigDict(validate_default=True)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return self.model_validate, (self.model_dump(),)  # pickle cannot find a generic model by its name
 
 
 class Party(_OfFacts):
     id: str = Field(pattern=r"^[\w-]{1,20}$")
-    type: Fact[ActorType] = Fact[ActorType](value=ActorType.CAR, default=True)
+    type: Fact[ActorType] = assumed(ActorType.CAR)
     heading: Fact[Heading] | None = None
     lane: Fact[Annotated[int, Field(ge=1, le=12)]] = assumed(1)
     speed_mps: Fact[Speed] | None = None
