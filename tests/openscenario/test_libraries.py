@@ -157,7 +157,7 @@ def test_alks_lead_swerves_as_far_and_as_gently_as_stated(find):
 
 
 def test_esmini_cars_reach_their_marks_with_the_ego(find):
-    marks = {f"MS1NPC{number}S": 280 + 10 * number for number in range(1, 5)}
+    marks = {"MS1NPC1S": 310, "MS1NPC2S": 275, "MS1NPC3S": 298, "MS1NPC4S": 340}
     run = play(find("synchronize.xosc"), Steady, MS1EgoS=300, **marks)
     (ego, *cars, mark, _), entities = run.paths, json.loads(run.row["storyboard"])["entities"]
     axles_m = [-entity.get("ahead_m", 0) for entity in entities]
@@ -166,7 +166,7 @@ def test_esmini_cars_reach_their_marks_with_the_ego(find):
         lead_m = (
             (car.at(step / 10, axles_m[number]) - ego.at(step / 10, axles_m[0])) * np.exp(-1j * ego.heading[step])
         ).real
-        assert lead_m == pytest.approx(10 * number - 20, abs=0.3)
+        assert lead_m == pytest.approx(marks[f"MS1NPC{number}S"] - 300, abs=0.3)
         assert car.speed[step + 3] == pytest.approx(ego.speed[step], abs=0.05)
 
 

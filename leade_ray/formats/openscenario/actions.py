@@ -14,6 +14,7 @@ GROUPS = (
     "GlobalAction", "PrivateAction", "LongitudinalAction", "LateralAction", "RoutingAction", "AppearanceAction",
     "InfrastructureAction", "TrafficSignalAction", "TrafficAction", "TrailerAction", "UserDefinedAction",
 )  # fmt: skip
+GLOBAL = ("EnvironmentAction", "EntityAction", "ParameterAction", "VariableAction")
 VISUAL = ("LightStateAction", "AnimationAction", "SetMonitorAction")
 SHAPES = {shape: shape for shape in get_args(model.Shape)}
 SIDES = {"any": 0, "trailingReferencedEntity": -1, "leadingReferencedEntity": 1}
@@ -39,10 +40,10 @@ class Actions:
             return []
         if (reader := getattr(self, f"_{node.tag}", None)) is None or not node.tag.endswith("Action"):
             raise node.unsupported()
-        if action.tag != "PrivateAction":
+        if node.tag in GLOBAL:
             actors = [""]
         elif not actors:
-            raise node.error("its ManeuverGroup has no actors")
+            raise node.error("it has no actor")
         self._context.spend(node, len(actors))
         return [command for who in actors if (command := reader(node, who))]
 

@@ -45,6 +45,8 @@ def read_entities(context: Context, ego: str | None) -> list[Member]:
         if len(members) > MAX_ACTORS + 1:
             raise holder.error(f"a scenario may have at most {MAX_ACTORS} entities beside the ego")
     names = [member.entity.name for member in members]
+    if "" in names:
+        raise holder.error("an entity has no name")
     if twice := [name for index, name in enumerate(names) if name in names[:index]]:
         raise holder.error(f"two entities are named {twice[0]!r:.60}")
     members.insert(0, members.pop(names.index(_ego_name(holder, members, ego))))

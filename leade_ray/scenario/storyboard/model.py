@@ -79,7 +79,7 @@ class Curve(Part):
             raise ValueError("a trajectory's times and knots must not decrease")
         order = len(self.knots) - count
         if self.knots and not (
-            2 <= order <= min(count, 10) and len(self.weights) == count and self.knots[order - 1] < self.knots[count]
+            2 <= order <= min(count, 10) and len(self.weights) == count and self.knots[count - 1] < self.knots[count]
         ):
             raise ValueError("a NURBS needs an order of 2 to 10, and as many knots as that plus its control points")
         return self
