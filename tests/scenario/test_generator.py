@@ -85,6 +85,13 @@ def test_the_reference_driver_is_seldom_at_fault(generator, traces):
     assert np.mean(judge(generator.terrain, traces, VEHICLE).rows.fault == EGO_FAULT) < 0.03
 
 
+def test_half_the_step_changes_hardly_any_verdict(generator, traces):
+    finer = CompiledRig(generator.terrain, VEHICLE, "reference", substeps=2).run(traces.batch)
+    coarse, fine = (judge(generator.terrain, each, VEHICLE).rows for each in (traces, finer))
+    assert np.mean(coarse.violation == fine.violation) > 0.99
+    assert np.median(np.abs(coarse.min_distance_m - fine.min_distance_m)) < 0.01
+
+
 def test_scenarios_spread_over_the_sites(generator):
     genomes = np.random.default_rng(0).random((200, generator.gene_count(0)))
     batch = generator.realise(0, genomes, 0)
