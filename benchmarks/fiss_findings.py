@@ -45,8 +45,7 @@ def worst_miss_m(store: Store, scenario_id: int, until_s: float) -> float:
 def summarise(store: Store) -> None:
     by_violation = defaultdict(list)
     for row in store.query(FINDINGS).to_pylist():
-        was_parked = "missed_destination" in notes_of(store, row["scenario_id"], "mode").values()  # by the adapter
-        by_violation[row["violation"] + ", passed by" * (was_parked and row["violation"] == "not_arrived")].append(row)
+        by_violation[row["violation"]].append(row)
     statuses = store.query("SELECT status, count(*) FROM scenarios GROUP BY ALL").to_pylist()
     print(f"\n{store.network.name}: {[tuple(row.values()) for row in statuses]}\n")
     print("| Violation | Findings | Types | Planner in emergency | Worst miss (m) | Ids |\n|---|---|---|---|---|---|")

@@ -11,6 +11,7 @@ import fiss_planner as fp
 import numpy as np
 
 from leade_ray.drivers.api import Control, Ego, NextStop, Observation, Obstacle, Progress, Task, Trajectory
+from leade_ray.errors import InfrastructureError
 from leade_ray.roads.model import Lane, RoadNetwork, TrafficControl
 
 RUN_OUT_M = 80.0  # the planner stops where its route ends, and knows no destination
@@ -18,6 +19,7 @@ SPACING_M = 1.0
 IN_LANE_M, RETURN_S = 1.0, 5.0
 OVERSHOOT_M, OFF_ROUTE_M, PULLING_UP_MPS2 = 2.0, 12.0, 3.0
 SAME_LINE_M, SAME_ARM_M = 4.0, 15.0
+AT_THE_LINE_M = 4.5  # a halt further back, as in a queue, does not count at a stop sign
 STOPPING_MPS2 = {"yellow": 3.0, "red": 6.0}
 ON_FOOT_OR_FIXED = ("pedestrian", "obstacle")
 
@@ -48,9 +50,11 @@ class FissDriver:
 
     def step(self, observation: Observation) -> Control | Trajectory:
         ego, progress, now_s = observation.ego, observation.progress, observation.t_s
-        self._is_lost |= progress.remaining_m < -OVERSHOOT_M or abs(progress.offset_m) > OFF_ROUTE_M
+        self._is_lost |= abs(progress.offset_m) > OFF_ROUTE_M
         if self._is_lost:  # driving on, it would meet lights that nobody tells it of
-            return Control(-PULLING_UP_MPS2, ego.steer_rad, debug={"mode": "missed_destination"})
+            return Control(-PULLING_UP_MPS2, ego.steer_rad, debug={"mode": "off_route"})
+        if progress.remaining_m < -OVERSHOOT_M:  # no fault of its driving, so it must not be judged as not arriving
+            raise InfrastructureError("fiss cannot be told of a destination, and passed ours in another lane")
         self._switch_stop_lines(observation.next_stop, ego)
         curvature = math.tan(ego.steer_rad) / self._task.vehicle.wheelbase_m
         state = fp.EgoState(ego.x_m, ego.y_m, ego.heading_rad, ego.speed_mps, ego.accel_mps2, curvature)
@@ -84,7 +88,7 @@ class FissDriver:
 
     def _must_stop(self, stop: NextStop, speed_mps: float) -> bool:
         if stop.kind == "stop_sign":
-            if speed_mps < 0.05 and stop.distance_m < 8.0:
+            if speed_mps < 0.05 and stop.distance_m < AT_THE_LINE_M:
                 self._halted_at_m = stop.s_m
             return self._halted_at_m != stop.s_m
         if stop.light == "green":
