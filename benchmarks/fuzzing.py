@@ -1,11 +1,12 @@
 """Guided fuzzing beside random mutation, with the same operators, oracles and budget. It runs in this process.
 
-    python benchmarks/fuzzing.py SEED.xosc... [--budget 600] [--repeats 1] [--driver reference]
+    python benchmarks/fuzzing.py SEED.xosc... [--budget 1000] [--repeats 1] [--driver reference]
 
-Without files, it takes ten public seeds from ../shared/data.
+Without files, it takes ten public seeds from ../shared/data, which needs about three minutes of CPU.
 """
 
 import argparse
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -27,9 +28,9 @@ SEEDS = (
 MEASURES = ("types", "types x frames", "failing mutants")
 
 
-def failures(seed: Path, is_guided: bool, budget: int, **options: object) -> tuple[int, int, int]:
+def failures(path: Path, is_guided: bool, budget: int, **options: object) -> tuple[int, int, int]:
     """Findings of the type that the seed has by itself do not count."""
-    campaign = prepare_fuzzing(load_settings(scenarios=seed, **options), KINDS, is_guided)
+    campaign = prepare_fuzzing(load_settings(scenarios=path, **options), KINDS, is_guided)
     outcomes = np.concatenate([outcomes_of(tables["scenarios"]) for tables in blocks_of(campaign, budget)])
     assert not outcomes["status"].any(), "a mutant could not be run"
     failed = outcomes[(outcomes["finding"] >= 0) & (outcomes["finding"] != outcomes["finding"][0])]
@@ -50,6 +51,7 @@ def main() -> None:
         for number in range(given.repeats):
             runs = [failures(seed, guided, given.budget, driver=given.driver, seed=number) for guided in (True, False)]
             results[seed.stem].append(runs)
+            print(seed.stem, number, *runs, file=sys.stderr)
     means = {name: np.mean(runs, axis=0) for name, runs in results.items()}
     means["all"] = np.sum(list(means.values()), axis=0)
     print_table(

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from leade_ray.actors.rigs import STATUSES, RigJob, scenarios_in
 from leade_ray.actors.worker import Failure
-from leade_ray.arrays import rows
+from leade_ray.arrays import Floats, rows
 from leade_ray.errors import InfrastructureError, InputError
 from leade_ray.rigs.base import Rig, RigSpec, idle_scenario
 from leade_ray.roads.terrain import Terrain
@@ -20,7 +20,7 @@ from leade_ray.scenario.batch import Annex, ScenarioBatch
 from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.family import Family
 from leade_ray.scenario.trace import Status, Traces
-from leade_ray.search.families.drafts import HINT, Draft, Drafts, as_feedback
+from leade_ray.search.families.drafts import GENE_LEVELS, HINT, Draft, Drafts, as_feedback
 from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.tables import Recorder
 from leade_ray.verdict.custom import Oracles
@@ -66,7 +66,7 @@ class Bench:
 
     def _tables(self, drafts: Drafts, simulate: Callable[[Terrain, ScenarioBatch], Traces]) -> Tables:
         made: dict[Terrain, list[ScenarioBatch]] = defaultdict(list)
-        parts = []
+        parts, genomes = [], {draft.scenario_id: draft.genome for draft in drafts.items}
         for draft in drafts.items:
             family = self._families[draft.requirement]
             terrain, vehicle, scenario = family.terrain, self._spec.vehicle, None
@@ -78,8 +78,11 @@ class Bench:
                 blank = _numbered(idle_scenario(terrain, vehicle), draft)
                 if scenario and scenario.parameters:
                     blank = replace(blank, annexes=(Annex(parameters=json.dumps(scenario.parameters)),))
-                parts.append(self._record(terrain, Traces.failed(blank, Status.SIMULATOR_ERROR, str(error))))
-        parts += [self._record(terrain, simulate(terrain, ScenarioBatch.concat(its))) for terrain, its in made.items()]
+                parts.append(self._record(terrain, Traces.failed(blank, Status.SIMULATOR_ERROR, str(error)), genomes))
+        parts += [
+            self._record(terrain, simulate(terrain, ScenarioBatch.concat(its)), genomes)
+            for terrain, its in made.items()
+        ]
         if len(parts) == 1:
             return parts[0]
         return {name: pa.concat_tables(part[name] for part in parts).sort_by("scenario_id") for name in parts[0]}
@@ -94,7 +97,7 @@ class Bench:
         except InfrastructureError as error:  # of this rig alone, which must not end the campaign
             raise RuntimeError(str(error)) from error
 
-    def _record(self, terrain: Terrain, traces: Traces) -> Tables:
+    def _record(self, terrain: Terrain, traces: Traces, genomes: dict[int, Floats]) -> Tables:
         tables = self._recorders[terrain].record(traces.batch, traces)
         scenarios, hints = tables[COMMIT_TABLE], rows(len(traces), HINT)
         hints["robustness"] = scenarios["robustness"].to_numpy()
@@ -102,6 +105,8 @@ class Bench:
         if self._failed_frames:
             faults, times_s = (scenarios[name].to_pylist() for name in ("fault", "violation_t_s"))
             for place, trace in each_trace(terrain, traces, [family.label for family in self._families]):
+                genome = genomes[trace.scenario_id]
+                hints["genes"][place, : len(genome)] = genome * GENE_LEVELS
                 if faults[place] == "ego":
                     hints["failed_frames"][place] = np.packbits(self._failed_frames(trace, times_s[place]))
         feedback = pa.array(as_feedback(hints), pa.binary())

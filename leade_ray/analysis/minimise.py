@@ -13,6 +13,7 @@ from leade_ray.analysis.findings import StoreLike, sentence_of
 from leade_ray.analysis.rerun import Rerunner, Result, Setup, require_count, scenario_path
 from leade_ray.analysis.variants import as_fair, unfairness
 from leade_ray.errors import InputError
+from leade_ray.formats.avunit.reader import check_assertions
 from leade_ray.scenario.concrete import Scenario, split_position
 from leade_ray.scenario.conversion import to_batch
 
@@ -132,7 +133,8 @@ class _Shrinker:
         self._tried.add(repr(content))
         terrain = self._rerunner.terrain
         try:
-            batch = to_batch(terrain, [Scenario.checked(content, "")], self._rerunner.vehicle)
+            check_assertions(scenario := Scenario.checked(content, ""), "")
+            batch = to_batch(terrain, [scenario], self._rerunner.vehicle)
         except InputError:
             return False
         if self.allowed < math.inf and not as_fair(terrain, batch, self.allowed)[0]:
@@ -149,14 +151,17 @@ class _Shrinker:
 
 
 def _content(scenario: Scenario) -> Content:
-    return scenario.model_dump(mode="json", exclude_defaults=True)
+    content = scenario.model_dump(mode="json", exclude_defaults=True)
+    for number, one in enumerate(content.get("participants", ()) if scenario.assertions else (), 1):
+        one.setdefault("name", f"npc{number}")  # as assertions call it, also once another has been dropped
+    return content
 
 
 def _places(value: Any, place: Place = ()) -> Iterator[Place]:
-    """Parents first. A recorded motion is left whole, and so is a storyboard."""
+    """Parents first. A recorded motion, a storyboard and the labels are left whole."""
     for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         yield (*place, key)
-        if key not in ("waypoints", "storyboard"):
+        if key not in ("waypoints", "storyboard", "parameters"):
             yield from _places(item, (*place, key))
 
 

@@ -20,9 +20,8 @@ from leade_ray.formats.openscenario import Files
 from leade_ray.rigs.spec import rig_spec
 from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
-from leade_ray.search.families.breeder import Breeder
 from leade_ray.search.families.drafts import FRAMES
-from leade_ray.search.families.fuzzscene import FuzzScene
+from leade_ray.search.families.fuzzscene import FuzzIsland
 from leade_ray.verdict.consistency import Baseline, consistency_oracle
 from leade_ray.verdict.custom import Oracles
 from leade_ray.verdict.view import Trace, each_trace
@@ -75,7 +74,7 @@ def prepare_fuzzing(settings: CampaignSettings, kinds: Sequence[str], is_guided:
     search = settings.search.model_copy(update={"algorithm": name})
     settings = settings.model_copy(update={"budget": budget, "search": search})
     oracles = oracles.with_one_more(consistency_oracle(frames.baselines.get))
-    campaign = prepare_families(settings, spec, oracles, families, {}, FuzzScene if is_guided else Breeder)
+    campaign = prepare_families(settings, spec, oracles, families, {}, FuzzIsland if is_guided else None)
     campaign.manifest["baselines"] = seed_ids
     return replace(campaign, failed_frames=frames)
 

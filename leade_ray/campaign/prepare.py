@@ -17,8 +17,7 @@ from leade_ray.roads.load import load_map, map_file
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.family import Family
 from leade_ray.scenario.requirement import Requirement
-from leade_ray.search.families.breeder import Breeder
-from leade_ray.search.families.plan import FamilyPlan
+from leade_ray.search.families.plan import FamilyIsland, FamilyPlan
 from leade_ray.search.plan import SearchPlan
 from leade_ray.storage.folder import Folder
 from leade_ray.storage.manifest import digest, new_manifest
@@ -96,9 +95,9 @@ def prepare(settings: CampaignSettings, notice: Callable[[str], None] = lambda _
 
 def prepare_families(
     settings: CampaignSettings, spec: RigSpec, oracles: Oracles, families: Sequence[Family], unread: dict[str, str],
-    breeder: type[Breeder] | None = None,
+    island: type[FamilyIsland] | None = None,
 ) -> Campaign:  # fmt: skip
-    plan, first = FamilyPlan(families, settings.search, settings.seed, breeder), families[0]
+    plan, first = FamilyPlan(families, settings.search, settings.seed, island), families[0]
     paths = {family.terrain: family.map_path for family in families}
     numbers = {terrain: number for number, terrain in enumerate(paths)}
     tested = {

@@ -1,5 +1,6 @@
 """A campaign without Ray, and small files to run."""
 
+import leade_ray
 from leade_ray.campaign.prepare import prepare
 from leade_ray.campaign.run import budget_of
 from leade_ray.campaign.serial import blocks_of
@@ -17,6 +18,14 @@ ROAD = """<OpenDRIVE><header revMajor="1" revMinor="6"/>
 <lane id="-2" type="driving"><width sOffset="0" a="3.5" b="0" c="0" d="0"/></lane>
 </right></laneSection></lanes></road></OpenDRIVE>"""
 POOR_BRAKES = {"max_decel_mps2": 2.0}
+
+
+class Cruise:
+    def reset(self, task):
+        pass
+
+    def step(self, observation):
+        return leade_ray.Control(0.0, 0.0)
 
 
 def store_of(campaign):

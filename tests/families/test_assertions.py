@@ -10,7 +10,7 @@ from leade_ray.errors import InputError
 from leade_ray.formats.avunit.formulas import strict_track, text_of
 from leade_ray.formats.avunit.interpreter import formula_of
 from leade_ray.verdict.temporal import BOUNDLESS, Monitor
-from tests.families.helpers import ROAD, write
+from tests.families.helpers import ROAD, Cruise, write
 
 WINDOWS = st.just("") | st.tuples(st.integers(0, 9), st.integers(0, 9)).map(lambda w: f"[{w[0] / 10}, {sum(w) / 10}]")
 FORMULAS = st.recursive(
@@ -68,14 +68,6 @@ def test_precedence_is_the_languages():
     assert text_of(formula_of("G[0:10] spd(a,0).+1.*2>=2^3")) == "G[0.0,10.0] ((spd(a, 0.0) .+ 2.0) >= 8.0)"
 
 
-class Cruise:
-    def reset(self, task):
-        pass
-
-    def step(self, observation):
-        return leade_ray.Control(0.0, 0.0)
-
-
 def simulated(folder, assertion, other=((0, 5040, -305.25), (10, 5080, -305.25))):
     """The ego holds 10 m/s from x = 5010 for 5 s. By default a car in the next lane does 4 m/s from 30 m ahead."""
     waypoints = [{"t_s": t, "position": [x, y]} for t, x, y in other]
@@ -118,3 +110,11 @@ def test_an_unknown_actor_is_named(tmp_path):
         InputError, match=r"one.yaml: assertion 1: 'slov' is not one of the actors; did you mean 'slow'"
     ):
         simulated(tmp_path, "G dis(ego, slov) > 1")
+
+
+def test_minimising_keeps_whom_an_assertion_names(run, tmp_path):
+    cars = ", ".join(f"{{type: car, start: {{position: 1_0_-2->{at_m}}}}}" for at_m in (30, 60, 90))
+    ego = "ego: {start: {position: 1_0_-3->10, speed_mps: 12}, destination: 1_0_-3->120}"
+    write(tmp_path, {"one.yaml": f"{ego}\nparticipants: [{cars}]\nassertions: ['G dis(ego, npc2) > 3']"})
+    least = leade_ray.minimise(run(scenarios=tmp_path / "one.yaml"), 0).scenario
+    assert [(one.name, one.start.position) for one in least.participants] == [("npc2", "1_0_-2->60.0")]

@@ -25,7 +25,8 @@ from tests.campaign.helpers import contents
 from tests.families.helpers import store_of
 from tests.families.seeds import write_library
 
-BUDGET = 120
+SMALL = {"budget": 120, "vehicle": {"max_decel_mps2": 4.0}, "search": {"window": 16}}
+KEEP = 12
 
 
 def schema(minor):
@@ -103,8 +104,8 @@ def test_entropy_gain_agrees_with_scipy():
 def fuzzed(tmp_path_factory):
     """Saved beside a library that is then deleted, and moved."""
     folder = tmp_path_factory.mktemp("fuzz")
-    campaign = campaign_of(write_library(folder / "library") / "seed.xosc", budget=BUDGET, out=folder / "first")
-    result = save_failures(campaign, store_of(campaign), keep=3)
+    campaign = campaign_of(write_library(folder / "library") / "seed.xosc", **SMALL, out=folder / "first")
+    result = save_failures(campaign, store_of(campaign), keep=KEEP)
     shutil.rmtree(folder / "library")
     return result, (folder / "first").rename(folder / "moved")
 
@@ -114,19 +115,21 @@ def test_saved_mutants_run_again_exactly(fuzzed):
     rows = {row["scenario_id"]: row for row in leade_ray.open_store(folder).table("scenarios").to_pylist()}
     assert rows[0]["parameters"] is None and rows[0]["passed"] and {row["status"] for row in rows.values()} == {"ok"}
     assert result.types == Counter(row["violation_type"] for row in rows.values() if row["fault"] == "ego")
-    assert len(result.saved) == sum(min(count, 3) for count in result.types.values())
+    assert len(result.saved) == sum(min(count, KEEP) for count in result.types.values())
     assert {"inconsistent", "collision"} <= {name.partition("/")[0] for name in result.types}
     for name in result.saved:
         row = rows[int(name.removeprefix("mutants/").partition("-")[0])]
-        assert leade_ray.simulate(folder / name).row["trace_hash"] == row["trace_hash"], row["parameters"]
-        assert leade_ray.replay(folder, row["scenario_id"]).replayed.violation_type == row["violation_type"]
+        again = leade_ray.simulate(folder / name, vehicle=SMALL["vehicle"]).row
+        assert again["trace_hash"] == row["trace_hash"], row["parameters"]
+    for finding in leade_ray.findings(folder):
+        assert leade_ray.replay(folder, finding.best_id).replayed.violation_type == finding.violation_type
     assert not leade_ray.regress(folder, examples=1, variants=0, repeat=1).counts["fixed"]
 
 
 def test_the_table_holds_what_was_seen_and_the_seeds_controls(fuzzed):
     store, table = leade_ray.open_store(fuzzed[1]), pq.read_table(fuzzed[1] / "retraining.parquet").to_pylist()
     assert {row["file"] for row in table} == set(fuzzed[0].saved)
-    key = next(row["scenario_id"] for row in table if row["mutant"] == "environment" and row["fog"] > 0.6)
+    key = max(table, key=lambda row: row["fog"])["scenario_id"]
     steps, seeds = [row for row in table if row["scenario_id"] == key], store.rows("controls", [0]).to_pylist()
     assert [row["seed_accel_mps2"] for row in steps] == [row["accel_mps2"] for row in seeds[: len(steps)]]
     first = next(row for row in steps if row["objects"])
@@ -138,7 +141,7 @@ def test_the_table_holds_what_was_seen_and_the_seeds_controls(fuzzed):
 
 def test_on_ray_it_gives_the_same_store(fuzzed, tmp_path):
     seed = write_library(tmp_path / "library") / "seed.xosc"
-    result = leade_ray.fuzz(seed, budget=BUDGET, keep=3, address="local", workers=2, out=tmp_path / "store")
+    result = leade_ray.fuzz(seed, **SMALL, keep=KEEP, address="local", workers=2, out=tmp_path / "store")
     assert (result.saved, contents(tmp_path / "store")) == (fuzzed[0].saved, contents(fuzzed[1]))
 
 

@@ -11,7 +11,7 @@ from leade_ray.campaign.dry_run import dry_run
 from leade_ray.campaign.junit import write_junit
 from leade_ray.campaign.settings import load_settings
 from leade_ray.errors import InputError
-from tests.families.helpers import POOR_BRAKES, ROAD, blocked, run_here, write
+from tests.families.helpers import POOR_BRAKES, ROAD, Cruise, blocked, run_here, write
 
 FILES = {
     "road.xodr": ROAD,
@@ -110,3 +110,10 @@ def test_scenarios_on_the_command_line_replace_a_files_requirements(library, tmp
     assert load_settings(tmp_path / "campaign.yaml", scenarios=library).seed == 4
     with pytest.raises(InputError, match="cannot share a campaign"):
         load_settings(scenarios=library, requirements="mine.yaml")
+
+
+def test_a_python_driver_is_taken_from_map_to_map(library, run):
+    store = run(scenarios=library, driver=Cruise, search={"window": 4})
+    assert {label: row["ending"] for label, row in rows_of(store).items()} == {
+        label: "contact" if "crash" in label else "arrived" for label in FILES if "/" in label
+    }

@@ -13,7 +13,7 @@ from leade_ray.campaign.dry_run import dry_run
 from leade_ray.campaign.junit import write_junit
 from leade_ray.campaign.prepare import prepare
 from leade_ray.campaign.settings import load_settings
-from tests.families.helpers import store_of, write
+from tests.families.helpers import POOR_BRAKES, store_of, write
 from tests.families.seeds import seed, variation, write_library
 
 
@@ -80,3 +80,11 @@ def test_the_public_library_runs_in_one_store(shared_data, run):
     store = run(scenarios=[shared_data / "openscenario" / name for name in ("alks", "ncap")], variations="skip")
     assert store.table("scenarios")["status"].to_pylist() == ["ok"] * 28
     assert len(store.by_map(range(28))) > 4
+
+
+def test_a_finding_with_a_storyboard_can_be_minimised(library, run, tmp_path):
+    store = run(scenarios=library / "seed.xosc", vehicle=POOR_BRAKES)
+    leade_ray.minimise(store, 0, out=tmp_path / "least.yaml")
+    assert (
+        leade_ray.simulate(tmp_path / "least.yaml", driver="idm", vehicle=POOR_BRAKES).row["violation"] == "collision"
+    )

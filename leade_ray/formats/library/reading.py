@@ -15,7 +15,7 @@ from leade_ray.formats.library.maps import Maps
 from leade_ray.formats.library.variations import read_whole, varied_families
 from leade_ray.formats.openscenario import Files, kind_of
 from leade_ray.formats.scenario_file import map_of, read_scenario
-from leade_ray.formats.text import read_text, read_yaml
+from leade_ray.formats.text import MAX_FILE_BYTES, read_text, read_yaml
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.concrete import Scenario
 from leade_ray.scenario.conversion import to_batch
@@ -56,8 +56,6 @@ class AvunitFile(Family):
 
     def __init__(self, path: Path, label: str, given_map: Path | None, maps: Maps) -> None:
         self.label, self._source, self._text = label, str(path), read_text(path)
-        if path.suffix.lower() != ".avunit" and "createscenario" not in self._text.lower():
-            raise NotAScenario("it is no scenario in OpenSCENARIO, YAML or AVUnit")
         self.map_path, self.terrain = maps.load(given_map or self._program.map_near(path.parent))
         self.digest, self.notes, self.asserts = digest_of(self._text), self._program.notes, "|=" in self._text
         self.dimensions = [Dimension(name) for name in self._program.ranges]
@@ -89,8 +87,10 @@ def read_families(path: Path, label: str, choices: Choices, maps: Maps) -> list[
         families = [Single(label, *maps.load(choices.map or map_of(scenario, path)), scenario)]
     elif path.suffix.lower() in (*OPENSCENARIO, ".xml"):
         families = _read_openscenario(path, label, choices, maps)
-    else:
+    elif path.suffix.lower() == ".avunit" or _mentions_a_scenario(path):
         families = [AvunitFile(path, label, choices.map, maps)]
+    else:
+        raise NotAScenario("it is no scenario in OpenSCENARIO, YAML or AVUnit")
     for family in families:
         _try_out(family, choices.vehicle, str(path))
     return families
@@ -105,6 +105,15 @@ def _read_openscenario(path: Path, label: str, choices: Choices, maps: Maps) -> 
     if kind == "catalog" or choices.variations == "skip":
         raise NotAScenario(f"it is a {kind} file, not a scenario")
     return list(varied_families(path, label, files, maps, choices.ego, choices.map, choices.variations == "search"))
+
+
+def _mentions_a_scenario(path: Path) -> bool:
+    """A .txt file may as well be notes in any encoding, or a map of any size."""
+    try:
+        with path.open("rb") as file:
+            return b"createscenario" in file.read(MAX_FILE_BYTES).replace(b"\0", b"").lower()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def _has_actors(content: dict[str, Any]) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from leade_ray.arrays import Floats
+from leade_ray.compiled import kernel
 from leade_ray.errors import InputError
 from leade_ray.formats.mutation.additions import added_operators
 from leade_ray.formats.mutation.environment import environment_operators
@@ -19,7 +20,7 @@ from leade_ray.formats.openscenario import Files, read_openscenario
 from leade_ray.formats.openscenario.context import Context
 from leade_ray.formats.openscenario.files import Xml
 from leade_ray.formats.openscenario.nodes import Node
-from leade_ray.roads.atlas import pose_at
+from leade_ray.roads.atlas import Atlas, pose_at
 from leade_ray.roads.locate import off_road_m
 from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.boxes import Box, separation_m
@@ -102,7 +103,7 @@ def _oddities(terrain: Terrain, scenario: Scenario) -> set[tuple[str | None, ...
     found: set[tuple[str | None, ...]] = {
         (one.name,)
         for one, box in zip(scenario.participants, boxes.values(), strict=True)
-        if one.type not in ("pedestrian", "obstacle") and off_road_m(terrain.atlas, box.x_m, box.y_m) > 0
+        if one.type not in ("pedestrian", "obstacle") and _is_off_road(terrain.atlas, box.x_m, box.y_m)
     }
     room_m = HEADWAY_S * ego.start.speed_mps / 2
     boxes[ego.name] = own._replace(
@@ -111,6 +112,11 @@ def _oddities(terrain: Terrain, scenario: Scenario) -> set[tuple[str | None, ...
     return found | {
         (a, b) for a, b in combinations(sorted(boxes, key=str), 2) if separation_m(boxes[a], boxes[b]) < CLEAR_M
     }
+
+
+@kernel
+def _is_off_road(atlas: Atlas, x_m: float, y_m: float) -> bool:
+    return off_road_m(atlas, x_m, y_m) > 0
 
 
 def _box(spot: Any, heading_rad: Any, sized: Any) -> Box:

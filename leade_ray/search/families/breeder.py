@@ -35,8 +35,6 @@ class Findings:
 
 
 class Breeder:
-    archive: type[Findings] = Findings
-
     def __init__(self, outline: Outline, settings: SearchSettings, seed: list[int]) -> None:
         self.outline, self.settings, self.rng = outline, settings, np.random.default_rng(seed)
         self.generation = self.elite_k = 0

@@ -11,8 +11,9 @@ from leade_ray.scenario.batch import NONE
 from leade_ray.verdict.outcome import FEEDBACK
 
 FRAMES = 125  # into which a fuzzed run is cut, as in FuzzScene
-# What the `feedback` of a family's outcome holds. `robustness` is NaN without assertions.
-HINT = record(robustness="f8", family="i4", failed_frames=("u1", (FRAMES + 7) // 8))
+GENE_LEVELS = 255  # of a mutant's genes, which a byte then holds
+# What the `feedback` of a family's outcome holds. `robustness` is NaN without assertions; the last two are for fuzzing.
+HINT = record(robustness="f8", family="i4", failed_frames=("u1", (FRAMES + 7) // 8), genes=("u1", 96))
 
 
 class Draft(NamedTuple):

@@ -26,14 +26,18 @@ class FamilyPlan:
     """
 
     def __init__(
-        self, families: Sequence[Family], settings: SearchSettings, seed: int, breeder: type[Breeder] | None = None
+        self,
+        families: Sequence[Family],
+        settings: SearchSettings,
+        seed: int,
+        island: "type[FamilyIsland] | None" = None,
     ) -> None:
         self.settings, self.seed = settings, seed
         self.outlines = [_outline(family) for family in families]
         self.searched = [index for index, family in enumerate(families) if family.is_searched]
-        if self.searched and not breeder and settings.algorithm not in BREEDERS:
+        if self.searched and not island and settings.algorithm not in BREEDERS:
             raise InputError(f"algorithm: {settings.algorithm} needs requirements; use {' or '.join(BREEDERS)}")
-        self.breeder = breeder or BREEDERS.get(settings.algorithm, Breeder)
+        self.island = island or Populations
         counts = np.array([len(outline.seeds) for outline in self.outlines])
         self._seeded, self._later = np.flatnonzero(counts), offsets(np.maximum(counts - 1, 0))
         self.listed = int(counts.sum())
@@ -66,32 +70,55 @@ def _outline(family: Family) -> Outline:
 
 
 class FamilyIsland:
+    """Fills a block with what is listed for it, and has a subclass breed the rest."""
+
+    archive: type[Findings] = Findings
+
     def __init__(self, plan: FamilyPlan, index: int) -> None:
         self._plan = plan
-        self._breeders = {
-            number: plan.breeder(plan.outlines[plan.family_of(number)], plan.settings, [plan.seed, number])
-            for number in range(index, plan.populations, plan.islands)
-        }
-        self._turn = 0
         self._out: list[Draft] = []
 
     def advance(self, block: int, outcomes: Rows | None, archive: Findings) -> Drafts:
         """`outcomes` are those of this island's last block, in order of id."""
-        if outcomes is not None and self._breeders:
-            self._report(np.asarray(outcomes), archive)
         plan = self._plan
+        if outcomes is not None and plan.searched:
+            self.learn(np.asarray(outcomes), archive)
         ids = range(block * plan.block_size, (block + 1) * plan.block_size)
         drafts = [plan.listed_draft(key) for key in ids if key < plan.listed]
-        if self._breeders and (left := len(ids) - len(drafts)):
-            numbers = list(self._breeders)
-            for share in np.array_split(range(left), min(len(numbers), max(1, left // SMALLEST_GENERATION))):
-                number, self._turn = numbers[self._turn % len(numbers)], self._turn + 1
-                drafts += self._breeders[number].propose(len(share), plan.family_of(number), number)
+        if plan.searched and (left := len(ids) - len(drafts)):
+            drafts += self.bred(left, archive)
         self._out = [draft._replace(scenario_id=key) for draft, key in zip(drafts, ids, strict=False)]
         return Drafts(self._out)
 
-    def _report(self, outcomes: Rows, archive: Findings) -> None:
+    def learn(self, outcomes: Rows, archive: Findings) -> None:
+        pass
+
+    def bred(self, count: int, archive: Findings) -> list[Draft]:
+        raise NotImplementedError
+
+
+class Populations(FamilyIsland):
+    """A few populations, each of one family, which take turns."""
+
+    def __init__(self, plan: FamilyPlan, index: int) -> None:
+        super().__init__(plan, index)
+        self._breeders = {
+            number: BREEDERS[plan.settings.algorithm](
+                plan.outlines[plan.family_of(number)], plan.settings, [plan.seed, number]
+            )
+            for number in range(index, plan.populations, plan.islands)
+        }
+        self._turn = 0
+
+    def learn(self, outcomes: Rows, archive: Findings) -> None:
         owners = np.array([draft.population for draft in self._out])
         for number, breeder in self._breeders.items():
             if len(ran := np.flatnonzero((owners == number) & (outcomes["status"] == 0))):
                 breeder.learn(np.array([self._out[index].genome for index in ran]), outcomes[ran], archive)
+
+    def bred(self, count: int, archive: Findings) -> list[Draft]:
+        numbers, drafts = list(self._breeders), []
+        for share in np.array_split(range(count), min(len(numbers), max(1, count // SMALLEST_GENERATION))):
+            number, self._turn = numbers[self._turn % len(numbers)], self._turn + 1
+            drafts += self._breeders[number].propose(len(share), self._plan.family_of(number), number)
+        return drafts
