@@ -50,6 +50,7 @@ def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], not
     budget = budget_of(prepared)
     prepared.manifest["settings"]["budget"] = budget
     session = Session(prepared, budget, progress, notice)
+    _refuse_a_folder_that_ray_deletes(settings.out or str(RUNS))
     folder = Folder(settings.out or _fresh_folder())
     with StoreWriter(folder, prepared.manifest, SCHEMAS, prepared.map_path, prepared.other_maps) as writer:
         session.run(writer)
@@ -71,6 +72,11 @@ def budget_of(prepared: Campaign) -> int | None:
         return min(settings.budget or plan.size, plan.size)
     listed = plan.listed if prepared.families else 0
     return settings.budget or (None if settings.time else max(DEFAULT_BUDGETS[prepared.spec.slow], 2 * listed))
+
+
+def _refuse_a_folder_that_ray_deletes(out: str) -> None:
+    if "://" not in out and "/runtime_resources/working_dir_files/" in str(Path(out).expanduser().resolve()):
+        raise InputError(f"{out}: a Ray job's working folder is deleted after it; give --out an absolute path or a URI")
 
 
 def _fresh_folder() -> Path:

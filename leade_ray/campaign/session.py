@@ -19,7 +19,7 @@ from leade_ray.campaign.progress import Progress, State
 from leade_ray.campaign.settings import MAX_BUDGET
 from leade_ray.errors import InputError
 from leade_ray.storage.folder import StoreError
-from leade_ray.storage.history import tally_of
+from leade_ray.storage.history import save_tally, tally_of
 from leade_ray.storage.writer import StoreWriter
 
 REPORT_S = 0.5
@@ -41,7 +41,7 @@ class Session:
         self._events = Events()
         self._state: State = "running"
         self._signal: int | None = None
-        self._must_stop = False
+        self._must_stop = self._was_cut_short = False
         self._started = time.monotonic()
         self._first_results: tuple[float, int] | None = None
         self._said: set[str] = set()
@@ -74,8 +74,10 @@ class Session:
             self._conduct(rigs)
 
     def summary(self) -> Progress:
-        if self._state in ("time is up", "interrupted"):  # a rig may have published after the last reply
+        """Once the store is closed."""
+        if self._was_cut_short:  # a rig may have published after the last reply
             self._tally, _ = tally_of(self._writer.folder)
+        save_tally(self._writer.folder, self._tally)
         now, then = self._progress(), self._latest
         return replace(now, scenarios_per_s=then.scenarios_per_s, rigs=then.rigs, rigs_lost=then.rigs_lost)
 
@@ -124,7 +126,7 @@ class Session:
             self._tick()
             events.run_until(self._is_over)
             self._tick()
-            self.is_failing = conductor.is_failing
+            self.is_failing, self._was_cut_short = conductor.is_failing, conductor.pool.running > 0
             if conductor.is_complete:
                 self._state = "complete"
 

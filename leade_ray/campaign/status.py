@@ -1,5 +1,6 @@
 """A store's progress, as seen from any machine that can read it."""
 
+import math
 from dataclasses import fields
 
 from leade_ray.campaign.progress import Progress, State
@@ -15,7 +16,7 @@ def status_of(store: Store) -> Progress:
     if live and live["progress"].keys() == {field.name for field in fields(Progress)}:
         return Progress(**live["progress"] | {"store": str(store.folder)})
     budget = store.settings.get("budget")
-    tally, done = tally_of(store.folder, budget or 0)
+    tally, done = tally_of(store.folder, budget or math.inf)
     state: State = "running" if live else "complete" if done == budget else "stopped"
     return Progress(
         str(store.folder), store.campaign_id, state, budget,

@@ -1,8 +1,10 @@
 """What search was told, read back from a store in order of id and in constant memory."""
 
+import json
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,11 +13,13 @@ import pyarrow as pa
 from leade_ray.arrays import Rows
 from leade_ray.scenario.trace import Status
 from leade_ray.storage import journal
-from leade_ray.storage.folder import Folder
+from leade_ray.storage.folder import Folder, StoreError
+from leade_ray.storage.manifest import digest
 from leade_ray.storage.schemas import SCHEMAS
 from leade_ray.storage.shards import COMMIT_TABLE, Shard, read_file, shards_in
 from leade_ray.storage.tables import OUTCOME_COLUMNS, outcomes_of
 
+TALLY = "tally.json"
 FILES_AT_ONCE = 16  # hides an object store's latency
 OUTCOME = outcomes_of(SCHEMAS[COMMIT_TABLE].empty_table()).dtype
 FEEDBACK_AT = OUTCOME.fields["feedback"][1]  # type: ignore[index]
@@ -95,8 +99,30 @@ class Tally:
 
 def tally_of(folder: Folder, stop_id: float = np.inf) -> tuple[Tally, int]:
     """The whole store's tally, and how many of its ids are below `stop_id`."""
+    found = shards_in(folder, COMMIT_TABLE)
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        saved = json.loads(folder.read(TALLY) or b"")
+        if saved["shards"] == _digest(found) and all(shard.last_id < stop_id for shard in found):
+            tally = Tally(*map(int, saved["counts"]), finding_types=set(saved["finding_types"]))  # type: ignore[misc]
+            if not journal.entries(folder):
+                return tally, tally.scenarios
     tally, below = Tally(), 0
     for outcomes in History(folder):
         tally.add(outcomes)
         below += int(np.count_nonzero(outcomes["scenario_id"] < stop_id))
     return tally, below
+
+
+def save_tally(folder: Folder, tally: Tally) -> None:
+    """Spares `tally_of` from opening every shard, for as long as they stay the same."""
+    with suppress(StoreError):
+        saved = {
+            "shards": _digest(shards_in(folder, COMMIT_TABLE)),
+            "counts": [tally.scenarios, tally.failed, tally.findings],
+            "finding_types": sorted(tally.finding_types),
+        }
+        folder.write(TALLY, json.dumps(saved).encode())
+
+
+def _digest(found: list[Shard]) -> str:
+    return digest(" ".join(shard.stem for shard in found).encode())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +11,9 @@ import psutil
 import pytest
 
 from leade_ray.cli.app import main
-from tests.campaign.helpers import MOST, ROOT, RUN_SMALL, contents, survivors, wait_for
+from leade_ray.storage import history
+from leade_ray.storage.folder import Folder
+from tests.campaign.helpers import MOST, ROOT, RUN_SMALL, WINDOW, contents, survivors, wait_for
 
 
 @pytest.fixture
@@ -87,3 +90,22 @@ def test_bad_input_is_one_line_and_leaves_nothing(arguments, cause, leade, tmp_p
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert cause in err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_store_is_not_put_where_ray_would_delete_it(leade, tmp_path, monkeypatch):
+    (job := tmp_path / "runtime_resources/working_dir_files/_ray_pkg_1").mkdir(parents=True)
+    monkeypatch.chdir(job)
+    code, _, err = leade("run", "--address", "local")
+    assert code == 2 and "working folder is deleted" in err
+    assert not list(job.iterdir())
+
+
+def test_status_trusts_a_saved_tally_only_while_the_shards_are_the_same(calm, leade, tmp_path, monkeypatch):
+    store = shutil.copytree(calm, tmp_path / "store")
+    counted = json.loads(leade("status", store, "--json")[1])
+    history.save_tally(Folder(store), history.tally_of(Folder(store))[0])
+    min(store.glob("scenarios/0*")).unlink()
+    assert json.loads(leade("status", store, "--json")[1])["scenarios"] == counted["scenarios"] - WINDOW // 4
+    shutil.copytree(calm, store, dirs_exist_ok=True)
+    monkeypatch.setattr(history, "read_file", lambda *_: pytest.fail("a shard was opened"))
+    assert json.loads(leade("status", store, "--json")[1]) == counted
