@@ -2,5 +2,5 @@
 driver: reference
 budget: 1000000
 workers: 32                # the autoscaler starts nodes for them
-search: {window: 65536}    # docs/scaling.md says how to choose it
+search: {window: 16384}    # docs/clusters.md says how to choose it
 out: ../../runs/million    # on the head; or s3://BUCKET/million

@@ -33,6 +33,7 @@ PRIVATE_CONFIG = {
     "enable_metrics_collection": False,
     "task_events_report_interval_ms": 0,
     "raylet_report_resources_period_milliseconds": 1000,
+    "worker_niceness": 2,  # at Ray's 15, any other work on the machine would starve rigs past their deadlines
     "max_direct_call_object_size": 2**18,  # the largest call's outcomes cost less in a message than in the object store
 }
 # Nor does anything use its two agents, for which it would wait a second, and on a busy machine give up. It insists on

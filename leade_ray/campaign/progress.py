@@ -1,7 +1,7 @@
 """How far a campaign has come."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 State = Literal["running", "complete", "already complete", "time is up", "interrupted", "stopped"]
 
@@ -25,6 +25,17 @@ class Progress:
     busy_rigs: int = 0
     rigs_lost: int = 0
     unhosted: dict[str, str] = field(default_factory=dict)  # why the map cannot host a requirement, by label
+    is_of_files: bool = False  # it runs scenario files or reports, not requirements
+    size: int | None = None  # how many scenarios there are, if they are all listed
+
+
+def described(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The fields of Progress that a store's manifest gives."""
+    return {
+        "unhosted": manifest.get("unhosted", {}),
+        "is_of_files": "families" in manifest,
+        "size": manifest.get("size"),
+    }
 
 
 def clock(seconds: float) -> str:

@@ -15,7 +15,7 @@ from leade_ray.actors.conductor import Conductor, searchers_for
 from leade_ray.actors.events import Events
 from leade_ray.campaign import sizing
 from leade_ray.campaign.prepare import Campaign
-from leade_ray.campaign.progress import Progress, State
+from leade_ray.campaign.progress import Progress, State, described
 from leade_ray.campaign.settings import MAX_BUDGET
 from leade_ray.errors import InputError
 from leade_ray.storage.folder import StoreError
@@ -173,7 +173,7 @@ class Session:
             tally.scenarios, tally.failed, tally.findings, len(tally.finding_types),
             simulated=tally.scenarios - self._stored_before,
             elapsed_s=time.monotonic() - self._started,
-            unhosted=manifest["unhosted"],
+            **described(manifest),
         )  # fmt: skip
 
     def _wind_down(self, state: State) -> None:

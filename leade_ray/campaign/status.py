@@ -3,7 +3,7 @@
 import math
 from dataclasses import fields
 
-from leade_ray.campaign.progress import Progress, State
+from leade_ray.campaign.progress import Progress, State, described
 from leade_ray.storage.history import tally_of
 from leade_ray.storage.lease import last_beat, seems_alive
 from leade_ray.storage.store import Store
@@ -21,5 +21,5 @@ def status_of(store: Store) -> Progress:
     return Progress(
         str(store.folder), store.campaign_id, state, budget,
         tally.scenarios, tally.failed, tally.findings, len(tally.finding_types),
-        unhosted=store.manifest.get("unhosted", {}),
+        **described(store.manifest),
     )  # fmt: skip

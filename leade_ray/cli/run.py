@@ -108,25 +108,23 @@ class Display:
 
 
 def _print_summary(summary: Progress) -> None:
-    from leade_ray.storage.store import open_store
-
     store = shlex.quote(summary.store)
     took = f" after {clock(summary.elapsed_s)}" if summary.simulated else ""
     print(f"{summary.state.capitalize()}{took}: {one_line(summary)}")
-    manifest, count = open_store(summary.store).manifest, len(summary.unhosted)
+    count = len(summary.unhosted)
     if summary.unhosted:
-        if "families" in manifest:
+        if summary.is_of_files:
             print(f"\n{counted(count, 'file')} could not be run:")
         else:
             print(f"\nThe map has no place for {count} of the requirements, which were not tested:")
         for label, reason in list(summary.unhosted.items())[:MAX_UNHOSTED_SHOWN]:
             first = reason.partition("\n")[0]
-            print(f"  {first}" if "families" in manifest and label in first else f"  {label}: {first}")
+            print(f"  {first}" if summary.is_of_files and label in first else f"  {label}: {first}")
         if len(summary.unhosted) > MAX_UNHOSTED_SHOWN:
             print(f"  and more: leade status {store} --json lists them all")
     is_unfinished = summary.state in ("interrupted", "time is up")
     going_on = f"To go on, run the same command with --out {store}{'' if is_unfinished else ' and a larger --budget'}. "
-    print(f"\n{'' if summary.scenarios == manifest.get('size') else going_on}Next:")
+    print(f"\n{'' if summary.scenarios == summary.size else going_on}Next:")
     print(f"  leade findings {store}\n  leade report {store}")
     if summary.failed:
         print(f"  leade query {store} \"SELECT scenario_id, status, error FROM scenarios WHERE status <> 'ok'\"")

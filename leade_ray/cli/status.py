@@ -1,5 +1,6 @@
 """`leade status`."""
 
+import shlex
 from dataclasses import asdict
 from typing import Annotated
 
@@ -24,4 +25,4 @@ def status(store: Annotated[str, typer.Argument(help="A folder or URI.")], as_js
         return print_json(asdict(progress))
     print(f"{progress.state.capitalize()}: {one_line(progress)}")
     if progress.state == "stopped":
-        print(f"The command that started it continues it, with --out {progress.store}")
+        print(f"The command that started it continues it, with --out {shlex.quote(progress.store)}")

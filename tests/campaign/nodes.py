@@ -38,7 +38,7 @@ def add_node(hidden_store=None):
 
 
 def _environment():
-    return os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
+    return os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1", "RAY_worker_niceness": "0"}
 
 
 def kill_node(node):
