@@ -38,7 +38,7 @@ def run(
 ) -> Store:
     """Runs a campaign, or continues it, and returns its store.
 
-    `campaign` is a YAML file, and `options` are its keys. `progress` is called at the first results, twice a second,
+    `campaign` is a YAML file, and `options` are its keys. `progress` is called twice a second, at the first results,
     and at the end. After Ctrl-C or SIGTERM the store is closed in good order, then KeyboardInterrupt or SystemExit
     is raised.
     """

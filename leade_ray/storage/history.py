@@ -22,7 +22,7 @@ from leade_ray.storage.tables import OUTCOME_COLUMNS, outcomes_of
 TALLY = "tally.json"
 FILES_AT_ONCE = 16  # hides an object store's latency
 OUTCOME = outcomes_of(SCHEMAS[COMMIT_TABLE].empty_table()).dtype
-FEEDBACK_AT = OUTCOME.fields["feedback"][1]  # type: ignore[index]
+FEEDBACK_AT = OUTCOME.fields["feedback"][1]
 OK = list(Status).index(Status.OK)
 
 
@@ -103,9 +103,9 @@ def tally_of(folder: Folder, stop_id: float = np.inf) -> tuple[Tally, int]:
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         saved = json.loads(folder.read(TALLY) or b"")
         if saved["shards"] == _digest(found) and all(shard.last_id < stop_id for shard in found):
-            tally = Tally(*map(int, saved["counts"]), finding_types=set(saved["finding_types"]))  # type: ignore[misc]
+            scenarios, failed, findings = map(int, saved["counts"])
             if not journal.entries(folder):
-                return tally, tally.scenarios
+                return Tally(scenarios, failed, findings, set(saved["finding_types"])), scenarios
     tally, below = Tally(), 0
     for outcomes in History(folder):
         tally.add(outcomes)

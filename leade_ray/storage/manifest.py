@@ -66,7 +66,8 @@ def write_manifest(folder: Folder, manifest: dict[str, Any]) -> None:
 
 def refuse_if_different(folder: Folder, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
     # Another release would replay the stored results into a search that never asked for them.
-    found = list(_differences(*(one.get("versions", {}).get("leade_ray") for one in (stored, wanted)), "leade-ray"))
+    before, now = (one.get("versions", {}).get("leade_ray") for one in (stored, wanted))
+    found = list(_differences(before, now, "leade-ray"))
     if stored["campaign_id"] == wanted["campaign_id"] and not found:
         return
     found += _differences(stored["identity"], wanted["identity"], "")

@@ -10,7 +10,7 @@ import psutil
 
 from tests.campaign.helpers import wait_for
 
-HEAD_IP, NODE_IP = "127.0.0.2", "127.0.0.3"  # given 127.0.0.1, Ray would look for an outward address instead
+HEAD_IP, NODE_IP = "127.0.0.2", "127.0.0.3"  # Ray would replace 127.0.0.1
 ADDRESS = f"{HEAD_IP}:6379"
 RAY_START = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"]
 RAY_START += ["--object-store-memory=200000000"]
