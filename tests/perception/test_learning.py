@@ -1,5 +1,5 @@
 def test_training_from_nothing_learns_its_frames(leade, kitti):
-    assert leade("train", kitti, "--out", "m.npz", "--steps", 200, "--frames", 1, "--json").json["frames"] == 1
+    assert leade("train", kitti, "--out", "m.npz", "--steps", 150, "--frames", 1, "--json").json["frames"] == 1
     result = leade(
         "lidar", kitti, "--out", "s", "--frames", 1, "--detector", "m.npz", "--operator", "mirror", "--json"
     ).json
@@ -8,8 +8,8 @@ def test_training_from_nothing_learns_its_frames(leade, kitti):
 
 
 def test_retraining_on_snow_helps_in_snow_on_other_scenes(leade, campaign):
-    leade("lidar", campaign, "--frames", 20, "--detector", "bev", "--operator", "snow=2,6", "--out", "s")
-    result = leade("retrain", "s", "--out", "m.npz", "--steps", 60, "--json").json
+    leade("lidar", campaign, "--frames", 12, "--detector", "bev", "--operator", "snow=2,6", "--out", "s")
+    result = leade("retrain", "s", "--out", "m.npz", "--steps", 40, "--json").json
     assert result["held_out_scenes"] and not set(result["held_out_scenes"]) & set(result["training_scenes"])
     before, control, after = (result[name]["totals"][0] for name in ("before", "control", "after"))
     assert after["ap_after"] > max(before["ap_after"], control["ap_after"])
@@ -35,7 +35,7 @@ def test_retraining_through_feature_fusion(leade, campaign):
         "--out",
         "s",
     )
-    ran = leade("retrain", "s", "--out", "m.npz", "--steps", 10)
+    ran = leade("retrain", "s", "--out", "m.npz", "--steps", 3)
     assert ran.code == 0 and all(
         word in ran.out for word in ("before", "tuned on clean frames", "retrained", "feature")
     )

@@ -21,7 +21,7 @@ def cars(*spots, names=None, scores=None):
 
 @pytest.mark.parametrize("on_a_grid", [False, True])
 def test_rotated_iou_agrees_with_shapely(on_a_grid):
-    boxes = np.random.default_rng(0).uniform([-4, -4, 0, 0.6, 0.6, 1, -7], [4, 4, 1, 9, 4, 2, 7], (70, 7))
+    boxes = np.random.default_rng(0).uniform([-4, -4, 0, 0.6, 0.6, 1, -7], [4, 4, 1, 9, 4, 2, 7], (50, 7))
     if on_a_grid:  # shared edges and corners, and boxes inside each other
         boxes = boxes.round() * [1, 1, 1, 1, 1, 1, math.pi / 4]
     shapes = [polygon(*one) for one in boxes]

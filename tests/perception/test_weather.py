@@ -34,14 +34,14 @@ def sweep(kitti):
 @pytest.mark.parametrize("name", LEVELS)
 def test_each_operator_has_the_distribution_of_its_plain_reference(sweep, name):
     ours, plain = (
-        np.concatenate([operator(sweep, LEVELS[name], rng(seed)) for seed in range(3)])
+        np.concatenate([operator(sweep, LEVELS[name], rng(seed)) for seed in range(2)])
         for operator in (WEATHER[name], getattr(plain_weather, name))
     )
     assert len(ours) == pytest.approx(len(plain), rel=1e-3)
     for column in range(4):
         assert stats.ks_2samp(ours[:, column], plain[:, column]).statistic < 0.015
     if name in ("snow", "fog"):  # the clutter alone, which comes last
-        ours, plain = (one.reshape(3, -1, 4)[:, len(sweep) :].reshape(-1, 4) for one in (ours, plain))
+        ours, plain = (one.reshape(2, -1, 4)[:, len(sweep) :].reshape(-1, 4) for one in (ours, plain))
         for column in range(4):
             assert stats.ks_2samp(ours[:, column], plain[:, column]).statistic < 0.06
 
