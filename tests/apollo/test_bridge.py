@@ -86,7 +86,8 @@ def test_frames_may_be_split_joined_or_large():
 def test_a_broken_stream_is_a_lost_connection(sent, words):
     with connected() as (bridge, peer):
         peer.sendall(sent)
-        peer.shutdown(socket.SHUT_WR)
+        with suppress(OSError):  # the client may have hung up already
+            peer.shutdown(socket.SHUT_WR)
         with pytest.raises(InfrastructureError, match=words):
             bridge.take(PLAN, 30)
         with pytest.raises(InfrastructureError, match=words):

@@ -13,8 +13,10 @@ from leade_ray.rigs.spec import rig_spec
 from leade_ray.roads.atlas import pose_at
 from leade_ray.scenario.environment import lights_at
 from leade_ray.scenario.trace import ARRIVAL_M, ARRIVED, CONTACT, POSITION_GRID, STEP_S, TIME_LIMIT
-from tests.apollo.helpers import apollo_double, apollo_options, svl_doubles
+from tests.apollo.helpers import apollo_double, apollo_options, assert_is_trouble, svl_doubles
+from tests.apollo.helpers import run as run_on_the_straight
 from tests.rigs.helpers import SAMPLES, STARTER, VEHICLE, alone, node_example, sampled, served, statuses, town
+from tests.worlds import at, batch_of, straight
 
 
 class RigContract:
@@ -108,7 +110,6 @@ class TestInProcess(RigContract):
         params=[
             pytest.param(("reference", {}), id="reference"),
             pytest.param(("idm", {}), id="idm"),
-            pytest.param(("fiss", {}), id="fiss"),
             pytest.param((STARTER, {}), id="starter"),
             pytest.param((STARTER, {"perception": "sensed"}), id="sensed"),
             pytest.param((f"{SAMPLES}:Planner", {}), id="tracked"),
@@ -118,9 +119,21 @@ class TestInProcess(RigContract):
     )
     @classmethod
     def spec(cls, request):
-        if request.param[0] == "fiss":
-            pytest.importorskip("fiss_planner")
         return rig_spec(*request.param, VEHICLE)
+
+
+class TestFiss(RigContract):
+    scenarios = (21, 42)
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def spec(cls):
+        pytest.importorskip("fiss_planner")
+        return rig_spec("fiss", {}, VEHICLE)
+
+    def test_passing_the_destination_in_another_lane_is_no_violation(self):
+        batch = batch_of(straight(), at("right->20", 10.0), "right->90", {"type": "car", "start": at("right->88")})
+        assert_is_trouble(run_on_the_straight("fiss", {}, batch), "passed ours in another lane")
 
 
 class TestOverGrpc(RigContract):
