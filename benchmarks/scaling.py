@@ -66,10 +66,12 @@ class Sleeper:
 def busy(scratch: Path, args: argparse.Namespace, is_single: bool) -> None:
     (scratch / "logs").mkdir()
     (scratch / "one.yaml").write_text(ONE_REQUIREMENT)
+    reports: list[tuple[float, int]] = []
     leade_ray.run(
         driver=Sleeper, driver_options={"logs": str(scratch / "logs"), "mean_s": args.mean_s, "step_timeout_s": 60},
         requirements=scratch / "one.yaml" if is_single else None, budget=args.slow_budget,
         workers=RIGS, rig={"cpus": 0.01}, address="local", out=scratch / "store",
+        progress=lambda now: reports.append((time.monotonic(), now.busy_rigs)),
     )  # fmt: skip
     logs = [np.loadtxt(log, ndmin=2) for log in (scratch / "logs").iterdir()]
     runs = np.array(sorted(np.concatenate(logs).tolist()))
@@ -78,6 +80,8 @@ def busy(scratch: Path, args: argparse.Namespace, is_single: bool) -> None:
     print(
         f"| Busy share of {RIGS} slow rigs, {'one requirement' if is_single else 'the library'} | {share:.1%} | 95% |"
     )
+    holding = statistics.mean(rigs for at, rigs in reports if steady[0] < at < steady[1]) / RIGS
+    print(f"| The same, counting a rig's simulating, judging and storing as busy too | {holding:.1%} | |")
     for size in (RIGS, 4 * RIGS, WINDOW):
         print(f"| The same runs, a barrier every {size} | {behind_barriers(np.diff(runs).ravel(), size):.1%} | |")
 
