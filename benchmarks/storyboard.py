@@ -22,7 +22,7 @@ from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.vehicle import Vehicle
 
 DRIVERS = {"reference": "reference", "python": f"{Path(data.__file__).parent}/starter/driver.py:MyDriver"}
-REPEATS = 4
+REPEATS = 8
 
 
 def measure(path: Path, driver: str) -> Counter[str]:

@@ -133,6 +133,7 @@ def write_response(traces: Traces) -> Any:
         tracks=[dict(zip(Motion._fields, columns, strict=True)) for columns in by_actor],
         accel_mps2=traces.controls.accel_mps2.tolist(), steer_rad=traces.controls.steer_rad.tolist(),
         ending=ENDING_NAMES[run.ending], contact_actor=max(0, run.contact_actor), contact_t_s=run.contact_t_s,
+        played_storyboard=bool(traces.batch.annex(0).storyboard),
     )  # fmt: skip
     return pb.SimulateResponse(trace=trace, notes=notes)
 
@@ -142,6 +143,8 @@ def read_trace(one: ScenarioBatch, trace: Any, lights: Any) -> Traces:
     count = int(one.scenes[0].actor_count)
     if len(trace.tracks) != count:
         raise ValueError(f"it has {len(trace.tracks)} tracks for {count} actors")
+    if one.annex(0).storyboard and not trace.played_storyboard:  # nobody would have moved, and the run would pass
+        raise ValueError("the scenario has a storyboard, and played_storyboard is not set")
     steps = len(trace.tracks[0].x_m)
     if not 0 < steps <= len(lights):
         raise ValueError(f"it has {steps} steps, and the time limit allows 1 to {len(lights)}")

@@ -110,3 +110,15 @@ def test_the_commands(leade, idm_store, tmp_path):  # noqa: F811
     ran = leade("simulate", write(tmp_path, event(speed(3))), "--ego", "Car", "--driver", "idm", "--json")
     assert json.loads(ran.out)["names"] == ["Car", "Ego"] and "note: " in ran.err and "SpeedAction" in ran.err
     assert leade("simulate", tmp_path / "test.xosc", "--set", "x").code == 2
+
+
+def test_the_guide(leade, tmp_path, monkeypatch):  # noqa: F811
+    root = Path(__file__).parents[2]
+    monkeypatch.chdir(tmp_path)
+    schema("1.2").assertValid(etree.parse(root / "examples" / "cut_in.xosc"))
+    commands = (root / "docs" / "openscenario.md").read_text().split("```sh\n")[1].partition("```")[0]
+    simulated, exported = (
+        leade(*(root / word if word.startswith("examples/") else word for word in line.split()[1:]))
+        for line in commands.splitlines()
+    )
+    assert simulated.out.startswith("collision/") and "Wrote 1 scenario" in exported.out

@@ -10,6 +10,7 @@ import pytest
 import leade_ray
 from leade_ray.formats.openscenario import read_openscenario
 from leade_ray.formats.scenario_file import write_scenario
+from leade_ray.rigs.simulator import read_trace, write_response
 from leade_ray.rigs.spec import rig_spec
 from leade_ray.scenario.concrete import Scenario
 from leade_ray.scenario.conversion import from_batch, to_batch
@@ -33,6 +34,7 @@ from tests.openscenario.playing import (
     vehicle,
     write,
 )
+from tests.rigs.helpers import served
 
 approx = pytest.approx
 BEND = '<arc curvature="0.005"/>'
@@ -285,3 +287,15 @@ def test_storyboards_mix_with_plain_scenarios_and_survive_every_form(tmp_path, d
     assert leade_ray.simulate(tmp_path / "saved.yaml", driver=driver).row["trace_hash"] == hashes[1]
     leade_ray.simulate(path, driver=driver, out=tmp_path / "store")
     assert leade_ray.replay(tmp_path / "store", 0, driver=driver).replayed.trace_hash == hashes[1]
+
+
+def test_a_storyboard_plays_the_same_over_grpc_and_a_simulator_must_say_that_it_did(tmp_path):
+    path = write(tmp_path, event(speed(0, "linear", "rate", 6)), stop=state("e", "completeState"))
+    here = leade_ray.simulate(path, driver=Steady)
+    with served(Steady) as url:
+        for driver in (url, f"{url}/simulator"):
+            assert leade_ray.simulate(path, driver=driver).row["trace_hash"] == here.row["trace_hash"]
+    trace = write_response(here.traces).trace
+    trace.played_storyboard = False
+    with pytest.raises(ValueError, match="storyboard"):
+        read_trace(here.traces.batch, trace, here.traces.controls.lights)
