@@ -49,7 +49,8 @@ def move(track: Rows, mover: Row, other: Row, dt_s: float) -> bool:
         mover.heading_rad = heading + mover.slant_rad
     mover.speed_mps = clamp(mover.speed_mps, -FASTEST_MPS, FASTEST_MPS)
     if dt_s > 0:
-        mover.accel_mps2 = (mover.speed_mps - before_mps) / dt_s
+        mean_mps2 = (mover.speed_mps - before_mps) / dt_s
+        mover.accel_mps2 = _recorded_accel_mps2(track, mover, mean_mps2) if mover.pace == TIMED else mean_mps2
         mover.travelled_m += norm(mover.x_m - x_m, mover.y_m - y_m)
     return mover.pace != pace or mover.shifting != shifting or mover.s_m >= mover.ends_m
 
@@ -178,6 +179,17 @@ def _keep_time(track: Rows, mover: Row, dt_s: float) -> None:
         mover.pace, mover.ends_m, beyond_m = HOLD, 0.0, mover.speed_mps * clamp(now_s - last_s, 0.0, dt_s)
         mover.x_m += beyond_m * math.cos(mover.heading_rad)
         mover.y_m += beyond_m * math.sin(mover.heading_rad)
+
+
+@inner
+def _recorded_accel_mps2(track: Rows, mover: Row, mean_mps2: float) -> float:
+    """At the end of the step, as a driver saw it then: on from the last through this step's mean, up to the next's."""
+    next_mps2 = (_at_time(track, mover.clock_s + STEP_S)[4] - mover.speed_mps) / STEP_S
+    if math.isnan(next_mps2):
+        return mean_mps2
+    if mover.speed_mps == 0:
+        return 0.0
+    return clamp(2 * mean_mps2 - mover.accel_mps2, min(mean_mps2, next_mps2), max(mean_mps2, next_mps2))
 
 
 @inner

@@ -13,7 +13,7 @@ from leade_ray.scenario.storyboard.tracks import project_near
 from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
 from leade_ray.sim.storyboard.gauges import OFF_ROAD, holds
 from leade_ray.sim.storyboard.motion import move, tow
-from leade_ray.sim.storyboard.movers import box_of
+from leade_ray.sim.storyboard.movers import TIMED, box_of
 
 LOOK, SETTLE, GO = range(3)
 STILL_MPS = 1e-3
@@ -54,6 +54,8 @@ def take_turn(
     _move_all(movers, before, tracks, STEP_S)
     for index in range(1, len(movers)):
         _mark(movers[index], waypoints[3 * index - 1], t_s + STEP_S)
+        if step > 0 and movers[index].pace == TIMED:  # the world takes its acceleration from the two speeds
+            waypoints[3 * index - 2].speed_mps = movers[index].speed_mps - STEP_S * movers[index].accel_mps2
         movers[index].jumped = False
     return False
 
