@@ -74,7 +74,7 @@ class Program:
         with self._blaming(stage.ego):
             position, offset_m, heading_rad = places.on_lane(stage.ego.start)
             start = {"position": position, "offset_m": offset_m, "heading_rad": heading_rad}
-            ego = {"start": start | {"speed_mps": stage.ego.start.speed_mps or 0.0}}
+            ego: dict[str, Any] = {"start": start | {"speed_mps": stage.ego.start.speed_mps or 0.0}}
             ego |= {"must_arrive": remarks.must_arrive, "set_speed_mps": remarks.set_speed_mps}
             ego |= {"destination": stage.ego.target and places.on_lane(stage.ego.target)[0]} | self._size(stage.ego)
         others = []
