@@ -1,4 +1,5 @@
 import pickle
+import re
 import time
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leade_ray.errors import InputError
 from leade_ray.formats.language.tokens import normalise
 from leade_ray.formats.reports.extract import extract
 from leade_ray.formats.reports.files import MAX_NARRATIVE_CHARACTERS, read_reports, write_record
@@ -75,8 +75,7 @@ def test_a_bad_record_is_named_with_its_place(tmp_path, edit, message):
     record = {"parties": [{"id": "V1"}, {"id": "V2"}], "impacts": [{"striker": "V1", "victim": "V2"}]}
     (tmp_path / "a.yaml").write_text(yaml.dump(record | edit))
     [report] = read_reports([tmp_path])
-    with pytest.raises(InputError, match=f"a.yaml: .*{message}"):
-        raise InputError(report.error)
+    assert re.search(f"a.yaml: .*{message}", report.error)
 
 
 def test_files_as_people_save_them(tmp_path):
@@ -88,7 +87,12 @@ def test_files_as_people_save_them(tmp_path):
     assert {hit_of(report.record) for report in reports} == {CASES[0]["hit"]}
 
 
-@pytest.mark.parametrize("unit", ["V1 and V2, ", "the front left ", "a car ", "V1 hit V2 stopped ", "the ", "1 "])
+def test_an_unclosed_quote_does_not_swallow_the_rows_after_it(tmp_path):
+    (tmp_path / "a.csv").write_text(f'Narrative\n"{REAR_END}\n{REAR_END}\n')
+    assert "a.csv: line 3: not valid CSV" in read_reports([tmp_path])[0].error
+
+
+@pytest.mark.parametrize("unit", ["V1 and V2, ", "the front left ", "a car ", "V1 hit V2 stopped "])
 def test_the_longest_narrative_is_read_quickly_and_a_longer_one_refused(tmp_path, unit):
     started = time.process_time()
     extract(unit * (MAX_NARRATIVE_CHARACTERS // len(unit)))

@@ -119,16 +119,24 @@ def _narrated(text: str, source: str, model: LanguageModel | None) -> Record:
 def _rows(text: str, file: Path) -> list[tuple[int, str]]:
     """The cells under the first heading that names narratives, with their rows as a spreadsheet numbers them."""
     for separator in ",;\t":
-        try:
-            rows = list(csv.reader(io.StringIO(text), delimiter=separator))
-        except csv.Error as error:
-            raise InputError(f"{file}: not valid CSV: {error}") from None
-        for first, row in enumerate(rows[:30], 1):
-            columns = [index for index, cell in enumerate(row) if _NARRATIVE_COLUMN.fullmatch(cell.strip())]
+        for first, line in enumerate(text.split("\n", 30)[:30]):
+            headings = [cell.strip(' "').lower() for cell in line.split(separator)]
+            columns = [index for index, heading in enumerate(headings) if _NARRATIVE_COLUMN.fullmatch(heading)]
             if columns:
-                column = min(columns, key=lambda index: "narrative" not in row[index].lower())
-                cells = (
-                    (number, "".join(row[column : column + 1])) for number, row in enumerate(rows[first:], first + 1)
-                )
-                return [(number, cell) for number, cell in cells if cell.strip()] or [(first, "")]
+                name = headings[min(columns, key=lambda index: "narrative" not in headings[index])]
+                return _column(text.split("\n", first)[-1], separator, name, first, file)
     raise InputError(f"{file}: no column is headed Narrative, Summary or Description")
+
+
+def _column(table: str, separator: str, name: str, skipped: int, file: Path) -> list[tuple[int, str]]:
+    reader = csv.reader(io.StringIO(table), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        headings, *rows = reader
+        column = [heading.strip().lower() for heading in headings].index(name)
+    except (csv.Error, ValueError) as error:
+        raise InputError(f"{file}: line {skipped + reader.line_num}: not valid CSV: {error}") from None
+    # A lone column needs no quotes round its separators.
+    cells = [separator.join(row if len(headings) == 1 else row[column : column + 1]) for row in rows]
+    if not any(map(str.strip, cells)):
+        raise InputError(f"{file}: the column {name!r} is empty")
+    return [(number, cell) for number, cell in enumerate(cells, skipped + 2) if cell.strip()]
