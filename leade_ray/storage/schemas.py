@@ -49,7 +49,7 @@ SCHEMAS = {
         **_reals("min_distance_m destination_distance_m min_ttc_s robustness"),
         violation=_TEXT, fault=_TEXT, violation_type=_TEXT, reason=_TEXT, passed=pa.bool_(),
         **_reals("violation_t_s violation_x_m violation_y_m"), violation_actor=_SMALL,
-        nearest_actor=_SMALL, **_reals("nearest_t_s nearest_lead_s"), nearest_type=_TEXT, feedback=pa.binary(),
+        nearest_actor=_SMALL, nearest_t_s=_REAL, nearest_type=_TEXT, feedback=pa.binary(),
         trace_hash=_TEXT, **_reals(SCENE_REALS), route=pa.list_(_TEXT), actors=pa.list_(ACTOR),
         roams=pa.bool_(), own_size=pa.bool_(), **ANNEX, shard=_TEXT,
     ),

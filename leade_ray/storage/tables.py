@@ -39,7 +39,7 @@ from leade_ray.verdict.types import (
     unpack,
 )
 
-_MEASURES = ("min_distance_m", "destination_distance_m", "min_ttc_s", "nearest_t_s", "nearest_lead_s")
+_MEASURES = ("min_distance_m", "destination_distance_m", "min_ttc_s", "nearest_t_s")
 OUTCOME_COLUMNS = (
     "scenario_id", "status", "violation", "fault", "violation_type", "nearest_type", "nearest_actor", *_MEASURES,
     "feedback",

@@ -13,6 +13,7 @@ from leade_ray.verdict.evidence import Run, box_at, speed_at
 
 LINE_TOLERANCE_M = 0.5
 HALT_MPS = 0.3
+OTHER_ARM_COS = 0.5
 MOST_CROSSINGS = 256
 
 FIX = record(
@@ -181,6 +182,8 @@ def _check_line(atlas: Atlas, run: Run, actor: int, course: Course, crossing: Ro
             crossing.slowest_mps = min(crossing.slowest_mps, speed_at(run, actor, step))
         if into_m > movement.line_m + LINE_TOLERANCE_M:
             crossing.line_step, halted = step, crossing.slowest_mps <= HALT_MPS
+            if math.cos(run.motion.heading_rad[actor * run.steps + step] - movement.entry_heading_rad) < OTHER_ARM_COS:
+                return  # it came from another arm and only joined this way, whose sign or light is not its own
             crossing.ran_stop = movement.control == STOP_SIGN and not halted
             if movement.control == SIGNAL and light_of(run.lights[step - 1], movement.signal_group) == RED:
                 turns_on_red = halted and movement.turn == course.heads[0].near_side_turn

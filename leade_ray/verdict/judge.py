@@ -21,7 +21,7 @@ from leade_ray.verdict.collision import blame
 from leade_ray.verdict.course import Course, new_course, trace_course
 from leade_ray.verdict.evidence import EVENT, NOBODY, TALLY, Run, Timeline, note
 from leade_ray.verdict.manoeuvres import type_at
-from leade_ray.verdict.measures import lead_s, measure
+from leade_ray.verdict.measures import measure
 from leade_ray.verdict.outcome import VERDICT
 from leade_ray.verdict.reasons import FAULT_OF_REASON
 from leade_ray.verdict.rules import watch_driving, watch_junctions
@@ -82,7 +82,7 @@ def _judge_batch(
         scene, told, verdict = scenes[index], runs[index], verdicts[index]
         verdict.scenario_id, verdict.status, verdict.violation, verdict.fault = scene.scenario_id, told.status, 0, 0
         verdict.min_distance_m = verdict.destination_distance_m = verdict.min_ttc_s = math.nan
-        verdict.nearest_t_s = verdict.nearest_lead_s = math.nan
+        verdict.nearest_t_s = math.nan
         verdict.finding = verdict.nearest_type = verdict.event = verdict.nearest_actor = NO_TYPE
         own = Motion(motion.x_m[row:], motion.y_m[row:], motion.heading_rad[row:], motion.speed_mps[row:])
         run = Run(scene, actors[actor : actor + scene.actor_count], own, lights[step:], np.int64(told.steps))  # type: ignore[arg-type]
@@ -134,7 +134,6 @@ def _judge_run(
         step = min(last, max(0, math.ceil(verdict.nearest_t_s * STEPS_PER_S - 1e-6) - (struck != NOBODY)))
         _trace_other(atlas, bench, run, nearest)
         verdict.nearest_type = type_at(atlas, run, bench.ego, bench.theirs, COLLISION, nearest, step)
-        verdict.nearest_lead_s = lead_s(run, nearest, route, verdict.nearest_t_s)
         if struck != NOBODY:
             reason, a, b = blame(
                 atlas, run, bench.ego, bench.theirs, struck, step, careful, path_of(bench.driven, 0), bench.bodies

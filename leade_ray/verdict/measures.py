@@ -5,7 +5,6 @@ import math
 from leade_ray.arrays import Row
 from leade_ray.compiled import inlined, inner
 from leade_ray.roads.atlas import norm, wrap_angle
-from leade_ray.roads.path import Path, project
 from leade_ray.scenario.boxes import NO_CONTACT, first_contact, gap_m, time_to_collision_s
 from leade_ray.scenario.trace import STEP_S, STEPS_PER_S
 from leade_ray.verdict.evidence import NOBODY, Run, Timeline, box_at, note, speed_at, velocity_at
@@ -105,21 +104,3 @@ def least_ttc_s(run: Run, other: int, first_step: int, last_step: int, least_s: 
         if dx * dx + dy * dy < (reach_m + least_s * math.sqrt(speed_sq)) ** 2:
             least_s = min(least_s, time_to_collision_s(box_at(run, 0, step), box_at(run, other, step), vx, vy))
     return least_s
-
-
-@inner
-def lead_s(run: Run, other: int, route: Path, nearest_s: float) -> float:
-    """How much earlier than the ego another actor was at the spot where it came closest to the ego's route."""
-    x, y, first = run.motion.x_m, run.motion.y_m, other * run.steps
-    index, best, spot_m, there_s = 0, math.inf, 0.0, 0.0
-    for step in range(0, run.steps, 3):
-        index, s_m, aside_m = project(route, index, x[first + step], y[first + step])
-        misfit = max(abs(aside_m), 1.0) + 0.02 * abs(step * STEP_S - nearest_s)
-        if misfit < best:
-            best, spot_m, there_s = misfit, s_m, step * STEP_S
-    index = 0
-    for step in range(0, run.steps, 2):
-        index, s_m, _ = project(route, index, x[step], y[step])
-        if s_m >= spot_m:
-            return step * STEP_S - there_s
-    return run.steps * STEP_S - there_s

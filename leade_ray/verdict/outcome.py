@@ -5,7 +5,7 @@ from leade_ray.arrays import record
 # Measures that do not apply are NaN; `finding` and `nearest_type` are type codes or -1.
 _TOLD = {
     "scenario_id": "i8", "min_distance_m": "f8", "destination_distance_m": "f8", "min_ttc_s": "f8",
-    "nearest_t_s": "f8", "nearest_lead_s": "f8", "finding": "i8", "nearest_type": "i8",
+    "nearest_t_s": "f8", "finding": "i8", "nearest_type": "i8",
     "status": "i4", "violation": "i4", "fault": "i4", "nearest_actor": "i4",
 }  # fmt: skip
 LOG_SAMPLES = 64
