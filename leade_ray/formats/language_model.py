@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from leade_ray.errors import InfrastructureError, InputError
+from leade_ray.extras import require_extra
 from leade_ray.settings import Settings
 
 KEY_VARIABLE = "LEADE_LLM_API_KEY"
@@ -26,10 +27,9 @@ class LanguageModel:
     """It follows no redirect and uses no proxy, so the text and the key go to the named endpoint alone."""
 
     def __init__(self, endpoint: str, name: str) -> None:
-        try:
-            import urllib3
-        except ImportError:
-            raise InputError("a language model needs an extra: pip install 'leade-ray[llm]'") from None
+        require_extra("llm", "a language model")
+        import urllib3
+
         if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/[^\s?#@]*)?", endpoint, re.I):
             raise InputError(f"--llm: give a URL such as http://127.0.0.1:8080/v1, with any key in {KEY_VARIABLE}")
         self.name, self._url = name, endpoint.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"

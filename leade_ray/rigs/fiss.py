@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any, Literal
 
 from leade_ray import __version__
 from leade_ray.drivers.api import Driver
-from leade_ray.errors import InputError
+from leade_ray.extras import require_extra
 from leade_ray.rigs.python import LoopOptions, SteppedSpec
 from leade_ray.scenario.vehicle import Vehicle
 
@@ -37,6 +36,5 @@ class FissSpec(SteppedSpec):
 
 
 def fiss_spec(options: Mapping[str, Any], vehicle: Vehicle) -> FissSpec:
-    if find_spec("fiss_planner") is None:
-        raise InputError('driver: fiss needs the fiss-planner package; install it with: pip install ".[fiss]"')
+    require_extra("fiss", "driver: fiss")
     return FissSpec(vehicle, FissOptions.checked(dict(options), "driver_options"))

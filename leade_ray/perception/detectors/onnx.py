@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from leade_ray.errors import InputError
+from leade_ray.extras import require_extra
 from leade_ray.perception.frames import Cloud
 
 KITTI_CLASSES = ("car", "pedestrian", "cyclist")
@@ -15,10 +16,9 @@ KITTI_CLASSES = ("car", "pedestrian", "cyclist")
 class Onnx:
     def __init__(self, path: str, classes: Sequence[str] | str = KITTI_CLASSES, first_class: int = 0) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it reports to Microsoft unless this is set before its import
-        try:
-            import onnxruntime
-        except ImportError:
-            raise InputError("an ONNX detector needs onnxruntime: pip install 'leade-ray[onnx]'") from None
+        require_extra("onnx", "an ONNX detector")
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4  # workers already fill the cores
         local = [one for one in onnxruntime.get_available_providers() if one.startswith(("CUDA", "CPU"))]

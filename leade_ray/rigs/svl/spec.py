@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, Literal
 
 from pydantic import Field
@@ -10,6 +9,7 @@ from pydantic import Field
 from leade_ray import __version__
 from leade_ray.drivers.apollo.link import VERSION_PATTERN, LinkOptions
 from leade_ray.errors import InputError
+from leade_ray.extras import require_extra
 from leade_ray.rigs.apollo import LOCAL_BRIDGE
 from leade_ray.rigs.base import Rig
 from leade_ray.rigs.instances import ADDRESS
@@ -70,8 +70,7 @@ class SvlSpec(ManagedSpec):
 
 
 def svl_spec(options: Mapping[str, Any], vehicle: Vehicle) -> SvlSpec:
-    if find_spec("websockets") is None:
-        raise InputError('driver: apollo-svl needs the websockets package; install it with: pip install ".[svl]"')
+    require_extra("svl", "driver: apollo-svl")
     instances, rest = read_instances(options, [LOCAL_BRIDGE])
     for name in (name for endpoint in instances.endpoints for name in endpoint if name not in ADDRESSES):
         raise InputError(f"driver_options: instances: endpoints: unknown key {name!r}; {suggest(name, ADDRESSES)}")

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from leade_ray.arrays import Floats
-from leade_ray.errors import InputError
+from leade_ray.extras import require_extra
 
-try:
-    import z3
-except ImportError:
-    raise InputError("the crisco generator needs Z3: pip install 'leade-ray[crisco]'") from None
+require_extra("crisco", "the crisco generator")
+import z3  # noqa: E402
 
 MOST_SOLUTIONS = 100
 APART = 0.5  # in m, m/s or s: solutions nearer than this in every unknown count as one
