@@ -1,7 +1,7 @@
 """What fiss-planner fails at, and whether the ego did as it planned.
 
-leade run --driver fiss --map Town10HD.xodr --budget 500 --out runs/fiss
-python benchmarks/fiss_findings.py runs/fiss:38,43 --plot fiss.png
+leade run --driver fiss --map Town10HD.xodr --budget 200 --out runs/fiss
+python benchmarks/fiss_findings.py runs/fiss:7,193 --plot fiss.png
 """
 
 import argparse
