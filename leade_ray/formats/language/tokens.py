@@ -44,7 +44,7 @@ class Token:
 
 
 def normalise(text: str) -> str:
-    """Full-width letters and superscripts become plain ones, traditional Chinese simplified, and white space single spaces."""
+    """Full-width letters and superscripts become plain, Chinese simplified, and white space single spaces."""
     plain = unicodedata.normalize("NFKC", text.replace("´", "'")).replace("’", "'").translate(_SIMPLIFIED)
     return " ".join(re.sub("[\u200b-\u200d\ufeff\xad]", "", plain).split())
 
