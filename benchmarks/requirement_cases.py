@@ -1,4 +1,4 @@
-"""The labelled requirement files of benchmarks/requirements/: writes them out, reads them back and scores each field."""
+"""The labelled requirement files of benchmarks/requirements/: written out, read back and scored by field."""
 
 import math
 import random

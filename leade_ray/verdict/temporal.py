@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import minimum_filter1d
 
 from leade_ray.arrays import Floats
@@ -23,7 +24,7 @@ class Monitor:
     def robustness(self, formula: Term) -> Floats:
         return self._signal(formula, False)
 
-    def holds(self, formula: Term) -> Floats:
+    def holds(self, formula: Term) -> NDArray[np.bool_]:
         """Not the sign of robustness, which at zero cannot tell > from >=."""
         return self._signal(formula, True) > 0
 

@@ -1,4 +1,4 @@
-"""Generated scenarios, checked with shapely, hand formulas and the conformity check, which shares no logic with them."""
+"""Generated scenarios, checked with shapely, hand formulas and the independent conformity check."""
 
 import json
 from itertools import combinations

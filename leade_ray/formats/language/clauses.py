@@ -17,7 +17,7 @@ _HARMLESS_TO_DENY = frozenset({"hit", "signal", "accelerate", "brake", "stop", "
 
 def narrate(story: Story, *, subject: Party | None = None, is_cell: bool = False) -> None:
     """Fills `story` from its text. The text of table cells is about one party throughout: `subject`, if given."""
-    tokens = []
+    tokens: list[Token] = []
     for token in tokenise(story.text):
         if token.kind in ("unknown", "odd"):
             story.skip(token)

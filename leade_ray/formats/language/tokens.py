@@ -58,7 +58,9 @@ def tokenise(text: str, *further_lexicons: Path) -> list[Token]:
     lexicon = load_lexicon(ENGLISH, *([CHINESE] if is_chinese(text) else []), *further_lexicons)
     atoms = list(_ATOM.finditer(text))
     words = [atom[0].lower() for atom in atoms]
-    spellings = [(f"{word}!", word, lexicon.base_form(word)) if word.isascii() else (word,) for word in words]
+    spellings: list[tuple[str, ...]] = [
+        (f"{word}!", word, lexicon.base_form(word)) if word.isascii() else (word,) for word in words
+    ]
     tokens: list[Token] = []
     index = 0
     while index < len(atoms):

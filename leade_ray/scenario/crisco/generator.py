@@ -73,7 +73,8 @@ class Crisco:
     def _scenarios(self, index: int, random: np.random.Generator, patience: int) -> Iterator[ScenarioBatch]:
         requirement, failures = self.requirements[index], 0
         while failures < patience:
-            ego = self._egos.realise(index, random.random((1, self._egos.gene_count(index))), random.integers(2**31))
+            genome = random.random((1, self._egos.gene_count(index)))
+            ego = self._egos.realise(index, genome, int(random.integers(2**31)))
             try:
                 setting = self._setting(requirement, ego, random)
                 cast: list[_Cast] = []
@@ -124,7 +125,7 @@ class Crisco:
                     motions, heading_rad = script_vehicle(setting, wanted, length_m, SCENARIOS_PER_SOLVING), 0.0
                 else:
                     motions, heading_rad = script_roadside(setting, wanted, length_m, SCENARIOS_PER_SOLVING)
-                new = _Cast(actor, [_waypoints(setting, *motion, heading_rad) for motion in motions])
+                new = _Cast(actor, [_waypoints(setting, spots, speeds, heading_rad) for spots, speeds in motions])
                 if all(self._starts_apart(ego, cast, new, number) for number in range(SCENARIOS_PER_SOLVING)):
                     return new
         raise Unfit

@@ -34,12 +34,12 @@ class Problem:
         self, unknowns: Sequence[Any], telling: Sequence[int], count: int, random: np.random.Generator
     ) -> Floats:
         """`count` rows of values, or none. Solutions are told apart by the unknowns that `telling` indexes."""
-        models = []
+        models: list[Any] = []
         while len(models) < MOST_SOLUTIONS and self._solver.check() == z3.sat:
             models.append(model := self._solver.model())
             found = [(unknowns[index], _value(model, unknowns[index])) for index in telling]
             self.require(z3.Or([side for x, at in found for side in (x <= at - APART, x >= at + APART)]))
-        chosen = random.choice(len(models), count, replace=len(models) < count) if models else []
+        chosen: Any = random.choice(len(models), count, replace=len(models) < count) if models else []
         return np.array([[_value(models[index], unknown) for unknown in unknowns] for index in chosen])
 
 

@@ -69,7 +69,8 @@ class Ways:
 
     def _inside(self, passage: Row) -> list[int]:
         lanes, goal = self.atlas.lanes, self.atlas.points[passage.exit].lane
-        routes, seen = [[self.atlas.movements[passage.movement].first_lane]], set()
+        routes = [[self.atlas.movements[passage.movement].first_lane]]
+        seen: set[int] = set()
         for route in routes:
             lane = lanes[route[-1]]
             after = set(self.atlas.successors[lane.first_successor :][: lane.successor_count].tolist())
