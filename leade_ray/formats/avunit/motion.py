@@ -1,6 +1,7 @@
 """From a road user's states to its motion in time. Between two states its acceleration is constant."""
 
 import cmath
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from leade_ray.scenario.trace import STEPS_PER_S
 
 DRIVING_MPS, WALKING_MPS = 6.0, 1.4  # where no state gives a speed
 STOPPING_MPS2 = 3.0
+JUST_AFTER_S = 1e-7  # at a waypoint's own time, a driver would already see the acceleration that follows it
 
 
 class _Stretch(NamedTuple):
@@ -21,7 +23,10 @@ class _Stretch(NamedTuple):
     headings_rad: Floats
 
 
-def waypoints_of(agent: Agent, places: Places, longest_s: float) -> list[dict[str, Any]]:
+def waypoints_of(
+    agent: Agent, places: Places, longest_s: float, recorded_mps: Sequence[float] = ()
+) -> list[dict[str, Any]]:
+    """`recorded_mps` are shown in place of an export's speeds, which were bent to keep its times."""
     stretches = _stretches(agent, places, longest_s)
     if not stretches:
         spot = places.spot(agent.start.position)
@@ -36,10 +41,28 @@ def waypoints_of(agent: Agent, places: Places, longest_s: float) -> list[dict[st
     covered = elapsed * (speeds_mps[at] + speed_mps) / 2 / means_mps[at]
     spots = line[at] + covered * np.diff(line)[at]
     heading_rad = headings_rad[at] + covered * np.diff(np.unwrap(headings_rad))[at]
+    if len(line) == 2 * len(recorded_mps) - 2:  # else it has been edited
+        shown_mps = np.repeat(recorded_mps, 2)[1:-1]
+        speed_mps = shown_mps[at] + elapsed * np.diff(shown_mps)[at]
+        t_s, spots, heading_rad, speed_mps = _with_jerk(t_s, spots, heading_rad, speed_mps)
+    t_s[1:] += JUST_AFTER_S
     return [
         {"t_s": t, "position": (spot.real, spot.imag), "heading_rad": heading, "speed_mps": speed}
         for t, spot, heading, speed in zip(*(one.tolist() for one in (t_s, spots, heading_rad, speed_mps)), strict=True)
     ]
+
+
+def _with_jerk(t_s: Floats, spots: Line, heading_rad: Floats, speed_mps: Floats) -> tuple[Any, ...]:
+    """While braking builds up, a driver saw more of it than a step's mean. A waypoint just before the step shows that."""
+    means = np.diff(speed_mps) * STEPS_PER_S
+    before, now, after = means[:-2], means[1:-1], means[2:]
+    seen = np.median([now, after, 2 * now - before], axis=0)
+    steps = np.flatnonzero((np.abs(seen - now) > 0.3) & (speed_mps[2:-1] > 0.1))
+    at, lead_s = steps + 2, 1e-3
+    extra = t_s[at] - lead_s, spots[at], heading_rad[at], speed_mps[at] - lead_s * seen[steps]
+    return tuple(
+        np.insert(*column) for column in zip((t_s, spots, heading_rad, speed_mps), [at] * 4, extra, strict=True)
+    )
 
 
 def _stretches(agent: Agent, places: Places, longest_s: float) -> list[_Stretch]:

@@ -34,6 +34,7 @@ class Remarks(Settings):
     set_speed_mps: float | None = None
     gloom: float = 0.0
     drabness: dict[str, float] = Field({}, description="By name.")
+    speeds_mps: dict[str, list[float]] = Field({}, description="As recorded at each state, by name.")
     sizes_m: dict[str, tuple[float, float]] = Field({}, description="Length and width, by name.")
 
 
@@ -80,7 +81,8 @@ class Program:
         others = []
         for agent in stage.others:
             with self._blaming(agent):
-                waypoints = waypoints_of(agent, places, remarks.time_limit_s or LONGEST_MOTION_S)
+                recorded_mps = remarks.speeds_mps.get(agent.name, [])
+                waypoints = waypoints_of(agent, places, remarks.time_limit_s or LONGEST_MOTION_S, recorded_mps)
             described = {
                 "name": agent.name or None,
                 "type": agent.kind,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from leade_ray.arrays import Floats, Row, Rows
+from leade_ray.arrays import Floats, Row
 from leade_ray.errors import InputError
 from leade_ray.formats.avunit import values
 from leade_ray.formats.avunit.formulas import decimal, strict_track, text_of
@@ -23,9 +23,10 @@ from leade_ray.scenario.requirement import ActorType
 from leade_ray.scenario.vehicle import Vehicle
 
 MODELS = {"car": "Sedan", "truck": "BoxTruck", "bus": "SchoolBus", "motorcycle": "Motorcycle", "bicycle": "Bicyclist"}
-TOLERANCE_M, TOLERANCE_MPS, TOLERANCE_RAD = 0.02, 0.04, 0.005
+TOLERANCE_M, TOLERANCE_MPS, TOLERANCE_RAD = 0.002, 0.005, 0.0005
 CREEP_MPS = 0.001  # the language has no time, so a wait is a very slow step
 CATCH_UP_MPS = 0.05
+Knot = tuple[complex, float, float]
 
 
 def avunit_text(scenario: Scenario, terrain: Terrain, map_name: str, title: str = "") -> str:
@@ -39,14 +40,17 @@ def avunit_text(scenario: Scenario, terrain: Terrain, map_name: str, title: str 
     places = Places(terrain, values.State(values.LanePoint(*split_position(ego.start.position))))
     groups: dict[str, list[str]] = {"Vehicle": [], "Pedestrian": [], "Obstacle": []}
     tracks = np.split(batch.waypoints, np.cumsum(batch.actors["waypoint_count"])[:-1])[1:]
+    speeds_mps = {}
     for (name, actor), track in zip(actors.items(), tracks, strict=True):
-        constructor, arguments = _road_user(actor, track, places, _pose(terrain, ego.start)[2])
+        knots, speeds_mps[name] = _knots(track)
+        constructor, arguments = _road_user(actor, knots, places, _pose(terrain, ego.start)[2])
         lines.append(f"{name} = {constructor}({arguments});")
         groups[constructor].append(name)
     sized = ({"ego_vehicle": own} if scene.own_size else {}) | actors
     remarks = Remarks(
         signals=scenario.signals, time_limit_s=scene.time_limit_s, must_arrive=not scene.roams,
         set_speed_mps=ego.set_speed_mps, gloom=scene.gloom,
+        speeds_mps={name: speeds for name, speeds in speeds_mps.items() if speeds},
         drabness={name: actor.drabness for name, actor in actors.items() if actor.drabness},
         sizes_m={name: (actor.length_m, actor.width_m) for name, actor in sized.items()},
     )  # fmt: skip
@@ -62,16 +66,16 @@ def avunit_text(scenario: Scenario, terrain: Terrain, map_name: str, title: str 
     ])  # fmt: skip
 
 
-def _road_user(actor: Row, track: Rows, places: Places, ego_rad: float) -> tuple[str, str]:
+def _road_user(actor: Row, knots: list[Knot], places: Places, ego_rad: float) -> tuple[str, str]:
     """Its constructor and arguments. An Obstacle neither moves nor turns, so one that does is a Vehicle."""
-    first, *later = (_state(*knot, ego_rad) for knot in _knots(track))
+    first, *later = (_state(*knot, ego_rad) for knot in knots)
     motion = "Waypoint((\n    " + ",\n    ".join(later) + "\n))" if later else ""
     if (kind := list(ActorType)[actor.type]) == ActorType.PEDESTRIAN:
         return "Pedestrian", f"{first}, {motion}" if motion else first
-    (x_m, y_m, heading_rad), size = track[["x_m", "y_m", "heading_rad"]].item(0), (actor.length_m, actor.width_m)
-    placed = values.State(values.Point(complex(x_m, y_m)))
+    (spot, heading_rad, _), size = knots[0], (actor.length_m, actor.width_m)
+    placed = values.State(values.Point(complex(spot)))
     if kind == ActorType.OBSTACLE and not later and abs(math.sin(heading_rad - places.heading_rad(placed))) < 0.02:
-        return "Obstacle", f"{_point(complex(x_m, y_m))}, (box, {', '.join(map(decimal, size))}, 1.0)"
+        return "Obstacle", f"{_point(spot)}, (box, {', '.join(map(decimal, size))}, 1.0)"
     return "Vehicle", f'{first}, {motion}, , ("{MODELS.get(kind, "Obstacle")}")'
 
 
@@ -84,15 +88,16 @@ def _assertions(scenario: Scenario) -> Iterator[str]:
         yield f"trace |= {text_of(formula_of(text), lambda name: strict_track(renamed[name]))};"
 
 
-def _knots(track: Any) -> list[tuple[complex, float, float]]:
+def _knots(track: Any) -> tuple[list[Knot], list[float]]:
     """Spots, headings and speeds that take the recorded times when acceleration is constant between them.
 
-    So each step has the length that its speeds give it, and the next speed makes up for what that misses.
+    So each step has the length that its speeds give it, and the next speed makes up for what that misses. The
+    recorded speeds come with them.
     """
     t_s, spots, speeds_mps = track.t_s, track.x_m + 1j * track.y_m, np.abs(track.speed_mps)
     headings_rad = np.unwrap(track.heading_rad)
     if np.abs(spots - spots[0]).max() < TOLERANCE_M:
-        return [(spots[0], headings_rad[0], 0.0)]
+        return [(spots[0], headings_rad[0], 0.0)], []
     if t_s[0] > 0:
         t_s, spots, headings_rad = (np.insert(column, 0, column[0]) for column in (t_s, spots, headings_rad))
         t_s[0], speeds_mps = 0, np.insert(speeds_mps, 0, 0.0)
@@ -107,7 +112,7 @@ def _knots(track: Any) -> list[tuple[complex, float, float]]:
         )
         step = (speed_mps + next_mps) / 2 * span_s * np.exp(1j * np.angle(way))
         knots.append((spot + step, headings_rad[index], next_mps))
-    return knots
+    return knots, speeds_mps[kept].tolist()
 
 
 def _thinned(t_s: Floats, spots: Any, headings_rad: Floats, speeds_mps: Floats) -> list[int]:
