@@ -43,7 +43,7 @@ def motion(scenario):
 
 def test_acceleration_between_states_is_constant(road):
     t, x, y, _, speed = motion(read(road, 'Vehicle(("7_0_-2"->20, , 2), W(("7_0_-2"->80, , 10)))'))
-    assert t[-1] == 10
+    assert t[-1] == pytest.approx(10)
     assert (x, y, speed) == (pytest.approx(20 + 2 * t + 0.4 * t**2), pytest.approx(-5.25), pytest.approx(2 + 0.8 * t))
 
 

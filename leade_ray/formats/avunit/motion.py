@@ -53,7 +53,7 @@ def waypoints_of(
 
 
 def _with_jerk(t_s: Floats, spots: Line, heading_rad: Floats, speed_mps: Floats) -> tuple[Any, ...]:
-    """While braking builds up, a driver saw more of it than a step's mean. A waypoint just before the step shows that."""
+    """As braking builds up, a driver sees more than a step's mean. A waypoint just before the step shows it that."""
     means = np.diff(speed_mps) * STEPS_PER_S
     before, now, after = means[:-2], means[1:-1], means[2:]
     seen = np.median([now, after, 2 * now - before], axis=0)

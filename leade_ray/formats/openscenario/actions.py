@@ -125,7 +125,7 @@ class Actions:
 
     def _FollowTrajectoryAction(self, node: Node, who: str) -> Command:
         timing = node.find("TimeReference/Timing")
-        curve = self._positions.curve(node, timing and (timing.number("scale"), timing.number("offset")))
+        curve = self._positions.curve(node, (timing.number("scale"), timing.number("offset")) if timing else None)
         from_start = bool(timing and timing.choice("domainAbsoluteRelative", {"absolute": True, "relative": False}))
         skip_m = node.number("initialDistanceOffset", 0.0)
         return node.build(model.Follow, do="follow", who=who, curve=curve, skip_m=skip_m, from_start=from_start)

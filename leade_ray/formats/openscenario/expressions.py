@@ -76,7 +76,7 @@ def _term(tokens: list[Any], binding: int, depth: int) -> Term:
 def _operand(tokens: list[Any], depth: int) -> Term:
     token = tokens.pop()
     if isinstance(token, float) or token in _CONSTANTS:
-        constant = _CONSTANTS.get(token, token)  # type: ignore[arg-type]
+        constant = _CONSTANTS.get(token, token)
         return lambda values: constant
     if token in _UNARY:
         strength, unary = _UNARY[token]

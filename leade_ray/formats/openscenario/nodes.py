@@ -13,7 +13,8 @@ from leade_ray.formats.openscenario.files import Xml
 from leade_ray.scenario.storyboard.model import Rule, Value, compare
 from leade_ray.settings import suggest
 
-Model, Choice = TypeVar("Model", bound=BaseModel), TypeVar("Choice")
+Model = TypeVar("Model", bound=BaseModel)
+Choice = TypeVar("Choice")
 REQUIRED: Any = object()
 RULES: dict[str, Rule] = {
     "lessThan": "<", "lessOrEqual": "<=", "equalTo": "==", "notEqualTo": "!=", "greaterOrEqual": ">=",

@@ -1,7 +1,7 @@
 """Positions, routes and trajectories."""
 
 import math
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -222,11 +222,11 @@ class Positions:
         if not ways or not all(ways):
             raise node.error("no lanes lead through its route's waypoints")
         left_m, ids = place.number("pathS"), [self.lanes.terrain.lane_ids[lane] for way in ways for lane in way]
-        stretches = [(*one.rsplit("_", 2)[:2], int(one.rpartition("_")[2])) for one in ids]
-        stretches = [one for one, last in zip(stretches, [(), *stretches], strict=False) if one[:2] != last[:2]]
+        # A change of lane covers no new stretch of road.
+        stretches = [next(same) for _, same in groupby((one.rsplit("_", 2) for one in ids), lambda parts: parts[:2])]
         for index, (road_id, section, lane) in enumerate(stretches):
             road = self._road(node, road_id)
-            way = -1 if road.turn_rad(lane) else 1
+            way = -1 if road.turn_rad(int(lane)) else 1
             from_m, to_m = (road.sections[int(section)].start_m, road.sections[int(section)].end_m)[::way]
             from_m = from_m if index else start.s_m
             if left_m <= abs(to_m - from_m) or index == len(stretches) - 1:

@@ -20,7 +20,7 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.concrete import Environment, Participant, Scenario, Signals, Waypoint
 from leade_ray.scenario.limits import LONGEST_RUN_S
 from leade_ray.scenario.storyboard.lanes import lanes_of
-from leade_ray.scenario.storyboard.model import Entity, Storyboard, Weather
+from leade_ray.scenario.storyboard.model import Command, Entity, Storyboard, Weather
 
 UNENDING_S = 120.0  # a storyboard with no time limit may run for so long after the last time that it names
 OFF_SCENE = (0.0, -1e6, 0.0)  # only until the storyboard takes over
@@ -93,9 +93,12 @@ def _read(
 def _map_path(context: Context, given: str | Path | None) -> Path:
     """It is remembered, since another machine cannot look for it."""
     logic = context.root.find("RoadNetwork/LogicFile")
-    if not given and not logic:
+    if given:
+        path = Path(given)
+    elif logic:
+        path = beside(context.root.path, str(context.own("", "map").get("map") or logic.text("filepath")))
+    else:
         raise context.root.error("it names no map in RoadNetwork; give one with --map")
-    path = Path(given) if given or not logic else beside(context.root.path, _map_name(context, logic))
     if path not in context.files.found:
         # CARLA's files give only a town's name, and esmini's rely on its search of a folder beside their own.
         named = [path.parent / f"{path.name}.xodr", context.root.path.parent / ".." / "xodr" / path.name]
@@ -104,10 +107,6 @@ def _map_path(context: Context, given: str | Path | None) -> Path:
             raise logic.error(f"there is no map {path}; give one with --map")
         context.files.found[path] = map_file(path if given or not found else found)
     return context.files.found[path]
-
-
-def _map_name(context: Context, logic: Node) -> str:
-    return str(context.own("", "map").get("map") or logic.text("filepath"))
 
 
 def _exists(path: Path) -> bool:
@@ -140,7 +139,7 @@ def _scenario(context: Context, positions: Positions, ego_name: str | None, para
         found = opening.placed.get(entity.name)
         entities.append(entity.model_copy(update={"start": found and found.spot}))
 
-    commands = [command for command in opening.commands if command.do != "weather"]
+    commands: list[Command] = [command for command in opening.commands if command.do != "weather"]
     environment = Environment().model_dump()
     for weather in actions.weathers[:at_start]:
         environment |= weather.model_dump(exclude={"do"}, exclude_none=True)

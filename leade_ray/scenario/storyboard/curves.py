@@ -25,7 +25,8 @@ def lay_curve(curve: Curve, pose_of: Callable[[Spot], Pose], here: Pose) -> Rows
         return _nurbs(curve, x, y)
     if curve.times_s and all(spot.heading_rad is not None for spot in curve.spots):
         track = _timed(track_of(x, y, headings), curve.times_s)
-        track["speed_mps"] = curve.speeds_mps or np.nan
+        if curve.speeds_mps and _bear_out(track, np.array(curve.speeds_mps)):
+            track["speed_mps"] = curve.speeds_mps
         return track
     # Each corner is two knots, one heading in and one heading out.
     twice = np.arange(1, 2 * len(x) - 1) // 2
@@ -37,6 +38,13 @@ def _timed(track: Rows, times_s: Any) -> Rows:
     if len(times_s):
         track["t_s"] = times_s
     return track
+
+
+def _bear_out(track: Rows, speeds_mps: Any) -> bool:
+    """Whether the places and times still fit the recorded speeds, which someone who edits them will leave."""
+    spans_s, means_mps = np.diff(track["t_s"]), (speeds_mps[1:] + speeds_mps[:-1]) / 2
+    misses_m = np.abs(np.diff(track["s_m"]) - means_mps * spans_s)
+    return bool(misses_m.sum() < 0.5 + 0.1 * track["s_m"][-1])
 
 
 def _directions(steps: Any, otherwise_rad: float) -> Any:

@@ -108,7 +108,8 @@ class Lanes:
     def _lay(self, start: int, way: int, route: tuple[int, ...], count: int) -> Rows:
         runs, crossings = [np.array([start])], []
         for goal in route:
-            for lane, then in pairwise([*self.way(int(runs[-1][-1]), goal), None]):
+            lanes = self.way(int(runs[-1][-1]), goal)
+            for lane, then in zip(lanes, [*lanes[1:], None], strict=False):
                 entry = int(runs[-1][-1]) + 1 if self.points[runs[-1][-1]]["lane"] == lane else self._spans[lane][0]
                 run = np.arange(entry, goal + 1 if then is None else self._spans[lane][1])
                 if then is not None and then not in self._successors[lane]:

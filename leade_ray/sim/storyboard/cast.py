@@ -60,7 +60,7 @@ class Cast:
             if entity.towed_by:
                 mover["towed_by"] = self.number(entity.towed_by)
                 mover["hitch_m"], mover["coupler_m"] = entity.hitch_m, entity.coupler_m
-            self._put(index, entity.start and self._lanes.pose(entity.start))
+            self._put(index, self._lanes.pose(entity.start) if entity.start else None)
 
     def number(self, name: str) -> int:
         if name not in self._numbers:
@@ -179,7 +179,7 @@ class Cast:
         self.movers[index]["knot_count"], self._laid[index] = len(track), track
 
     def _place(self, index: int, mover: Row, command: model.Place) -> None:
-        pose = command.spot and self._resolve(command.spot)
+        pose = self._resolve(command.spot) if command.spot else None
         self.cancel(self._claim(index, SIDEWAYS))
         if mover["pace"] == SYNCHRONIZE:
             self.cancel(self._jobs[index, PACE])

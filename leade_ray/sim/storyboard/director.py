@@ -1,6 +1,5 @@
 """Plays one storyboard beside the world."""
 
-import operator
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, get_args
@@ -48,7 +47,8 @@ class Director:
         self._stop, self._gauges = self._alert(board.stop, None), np.array(self._rows, GAUGE)
         self._atlas = terrain.atlas if any(row[0] == OFF_ROAD for row in self._rows) else None
         self._world, self._before = (self._gauges, bodies, one.waypoints), self._cast.movers.copy()
-        self._tracks, self._alarm = None, 0
+        self._tracks: Rows = None
+        self._alarm = 0
         for command in board.init:
             self._cast.begin(command)
             if command.do in ("speed", "keep_gap", "follow"):  # the next may count from its result
@@ -116,7 +116,7 @@ class Director:
             ]  # fmt: skip
             spans.append(slice(first, len(self._rows)))
         if len(spans) == 1 and len(self._rows) == first + 1:
-            return partial(operator.getitem, readings, first)
+            return partial(readings.__getitem__, first)
         return lambda: (all if check.everyone else any)(any(readings[span]) for span in spans)
 
     def _find(self, check: model.Reached, near: Node | None) -> Node:
