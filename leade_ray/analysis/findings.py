@@ -5,13 +5,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow.compute as pc
-
 from leade_ray.errors import InputError
 from leade_ray.storage.shards import COMMIT_TABLE
 from leade_ray.storage.store import Store, open_store
 
 StoreLike = Store | str | os.PathLike[str]
+_AT_FAULT = "SELECT scenario_id, violation_type, reason, requirement, actor_count FROM scenarios WHERE fault = 'ego'"
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,7 @@ def campaign_store(store: StoreLike) -> Store:
 
 def findings(store: StoreLike) -> list[Finding]:
     """Collisions first, then the commonest first."""
-    columns = {name: pc.field(name) for name in ("scenario_id", "violation_type", "reason", "requirement")}
-    columns["actors"] = pc.list_value_length(pc.field("actors"))
-    rows = campaign_store(store).dataset(COMMIT_TABLE).to_table(columns, pc.field("fault") == "ego").to_pylist()
+    rows = campaign_store(store).query(_AT_FAULT).to_pylist()
     by_type = defaultdict(list)
     for row in rows:
         by_type[row["violation_type"]].append(row)
@@ -62,7 +59,7 @@ def findings(store: StoreLike) -> list[Finding]:
 
 
 def _finding(violation_type: str, examples: list[dict[str, Any]]) -> Finding:
-    examples.sort(key=lambda row: (row["actors"], row["scenario_id"]))
+    examples.sort(key=lambda row: (row["actor_count"], row["scenario_id"]))
     ids = tuple(row["scenario_id"] for row in examples)
     requirements = Counter(row["requirement"] for row in examples if row["requirement"] is not None)
     commonest = tuple(sorted(requirements, key=lambda label: (-requirements[label], label)))

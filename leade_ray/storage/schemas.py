@@ -50,7 +50,7 @@ SCHEMAS = {
         violation=_TEXT, fault=_TEXT, violation_type=_TEXT, reason=_TEXT, passed=pa.bool_(),
         **_reals("violation_t_s violation_x_m violation_y_m"), violation_actor=_SMALL,
         nearest_actor=_SMALL, nearest_t_s=_REAL, nearest_type=_TEXT, feedback=pa.binary(),
-        trace_hash=_TEXT, **_reals(SCENE_REALS), route=pa.list_(_TEXT), actors=pa.list_(ACTOR),
+        trace_hash=_TEXT, **_reals(SCENE_REALS), route=pa.list_(_TEXT), actor_count=_SMALL, actors=pa.list_(ACTOR),
         roams=pa.bool_(), own_size=pa.bool_(), **ANNEX, shard=_TEXT,
     ),
     "participants": _table(

@@ -183,6 +183,7 @@ class Recorder:
             "feedback": self._feedback(traces),
             "trace_hash": pa.array(traces.hashes(), pa.string(), mask=failed),
             "route": listed(np.diff(ends, prepend=-1) - 1, route_lanes),
+            "actor_count": scenes["actor_count"].copy(),
             "actors": listed(scenes["actor_count"], actors),
             "shard": pa.nulls(len(scenes), pa.string()),
         }  # fmt: skip

@@ -3,6 +3,9 @@
 from functools import cached_property
 from typing import Any
 
+import duckdb
+import pyarrow as pa
+
 from leade_ray.storage.lease import last_beat, seems_alive
 from leade_ray.storage.shards import COMMIT_TABLE, Shard, shards_in
 from leade_ray.storage.store import Store
@@ -10,6 +13,11 @@ from leade_ray.storage.store import Store
 SPOT_M = 2
 MAX_SPOTS, MAX_CAUSES = 20_000, 20
 
+_COLUMNS = """
+    SELECT scenario_id, requirement, status, error, passed, violation, fault, violation_type, violation_x_m,
+        violation_y_m, min_distance_m, min_ttc_s, actor_count, if(fault = 'ego', reason, NULL) AS reason
+    FROM scenarios
+"""
 _STATUSES = "SELECT status, count(*) AS count FROM scenarios GROUP BY ALL ORDER BY count DESC, status"
 _VIOLATIONS = """
     SELECT violation, count(*) FILTER (fault = 'ego') AS ego, count(*) FILTER (fault = 'other') AS other,
@@ -40,6 +48,15 @@ class Snapshot(Store):
     @cached_property
     def _committed(self) -> set[Shard]:
         return set(shards_in(self.folder, COMMIT_TABLE))
+
+    @cached_property
+    def _scenarios(self) -> pa.Table:
+        return super().query(_COLUMNS)
+
+    def query(self, sql: str) -> pa.Table:
+        """Over `_COLUMNS` alone, which are read once: opening the files costs more than any query."""
+        with duckdb.connect() as connection:
+            return connection.register(COMMIT_TABLE, self._scenarios).sql(sql).to_arrow_table()
 
     def _shards(self, table: str) -> list[Shard]:
         committed = self._committed
