@@ -58,7 +58,8 @@ def _sampled(lane: Lane) -> Line:
     edges = np.interp(edges_m, lane.distances_m, lane.centerline @ [1, 1j])
     middles_m, steps = (edges_m[1:] + edges_m[:-1]) / 2, np.diff(edges)
     half_widths_m = np.interp(middles_m, lane.distances_m, lane.widths_m) / 2
-    return Line([lane.id], (edges[:-1] + steps / 2).astype(complex), np.exp(1j * np.angle(steps)), half_widths_m, middles_m)
+    points = (edges[:-1] + steps / 2).astype(complex)
+    return Line([lane.id], points, np.exp(1j * np.angle(steps)), half_widths_m, middles_m)
 
 
 class Lanes:
