@@ -19,7 +19,10 @@ from leade_ray.formats.text import read_text
 MAX_TITLE_ROWS = 50
 _PROSE = frozenset({"text", "description", "title"})
 _LABELS = frozenset({"id", "name", "title"})
-_NO_HEADER = "no header row found; a table needs columns such as id, road, ego, type, position and behaviours, or text"
+_NO_HEADER = (
+    "no header row found; head the columns `Road`, `Ego`, `Type`, `Position` and `Behaviours`, "
+    "or a column of sentences `Text`"
+)
 
 
 @dataclass
@@ -82,6 +85,7 @@ def read_table(rows: Rows, place: str) -> list[Reading] | None:
     body = [row for row in rows[index + 1 :] if row[1] != header]
     headings, body, skipped = explain_columns(headings, body)
     keys = _keys(headings, f"{place} {header_line}")
+    _require_task(headings, keys, f"{place} {header_line}")
     entries: list[_Entry] = []
     by_id: dict[str, _Entry] = {}
     for number, cells in body:
@@ -117,11 +121,23 @@ def _best_header(rows: Rows) -> tuple[int, int, list[str]]:
             names = {key.field for key in keys}
             is_alone = len(set(filter(None, headings))) == 1
             describes = names & {"ego", "road"} if len(names) > 1 else set()
-            if (describes or (names & _PROSE and (is_alone or names & _LABELS or len(names) > 1))) and len(keys) > best[
-                0
-            ]:
+            narrates = names & _PROSE and (is_alone or names & _LABELS or len(names) > 1)
+            if (describes or narrates) and len(keys) > best[0]:
                 best = (len(keys), index, headings)
-    return best
+    return best if best[0] else _header_by_cells(rows)
+
+
+def _header_by_cells(rows: Rows) -> tuple[int, int, list[str]]:
+    """The first of the fullest rows, if the cells below it give the road and the ego's task, or hold sentences."""
+    index, headings = _fullest(rows)
+    explained = explain_columns(headings, rows[index + 1 : index + MAX_TITLE_ROWS])[0]
+    names = {key.field for key in map(recognise, explained) if key}
+    return (len(names), index, headings) if names >= {"road", "ego"} or "text" in names else (0, 0, [])
+
+
+def _fullest(rows: Rows) -> tuple[int, list[str]]:
+    top = [cells for _, cells in rows[:MAX_TITLE_ROWS]]
+    return max(enumerate(top), key=lambda row: sum(map(bool, row[1])), default=(0, []))
 
 
 def _holds_units(cells: list[str]) -> bool:
@@ -160,6 +176,13 @@ def _keys(headings: list[str], place: str) -> list[Key | None]:
         keys[index] = Key("bookkeeping") if key in seen else key
         seen[key] = headings[index]
     return keys
+
+
+def _require_task(headings: list[str], keys: list[Key | None], place: str) -> None:
+    if not any(key and key.field in {"ego", *_PROSE} for key in keys):
+        unknown = [f"{name!r:.40}" for name, key in zip(headings, keys, strict=True) if name and not key]
+        others = f" (not recognised: {', '.join(unknown[:8])})" if unknown else ""
+        raise InputError(f"{place}: no column gives the ego's task; head one `Ego`{others}")
 
 
 def _is_caption(filled: dict[Key, str], cells: list[str], keys: list[Key | None]) -> bool:

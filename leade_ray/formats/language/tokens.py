@@ -12,7 +12,8 @@ _ATOM = re.compile(
     rf"(?P<quantity>(?<![a-z0-9])(?=\S){QUANTITY})"
     rf"|(?P<count>(?<![第另中前后])(?:{HAN_NUMBER}|[0-9]{{1,3}}\s?)[辆名个台位部])"
     rf"|[a-z]+(?=n't)|n't|'s\b|[0-9](?:st|nd|rd)\b|[0-9]+(?:\.[0-9]+)?|[{HAN}]|[^\W\d_{HAN}]+|[-=]>|[<>]=|(?<=\s)-(?=\s)"
-    r"|[^\s\-_'\"“”‘‐‑*`「」]",
+    r"|(?!(?:(?<=\bmin)(?<![0-9] min)|(?<=\bmax)(?<![hsm] max)|(?<=\bapprox))\.)"  # no sentence ends in `min. distance`
+    r"[^\s\-_'\"“”‘‐‑*`「」]",
     re.IGNORECASE,
 )
 _HAS_HAN = re.compile(f"[{HAN}]")
