@@ -12,6 +12,7 @@ from typing import Any, Self, TypedDict
 
 import numpy as np
 
+from leade_ray.analysis.commands import BUILT_IN_DRIVERS
 from leade_ray.analysis.findings import StoreLike, campaign_store
 from leade_ray.campaign.settings import load_settings
 from leade_ray.data import TOWN
@@ -34,8 +35,6 @@ from leade_ray.verdict.consistency import Baseline, consistency_oracle
 from leade_ray.verdict.custom import ASSERTION, OracleLike, Oracles
 from leade_ray.verdict.types import VIOLATIONS
 from leade_ray.verdict.view import each_trace
-
-BUILT_IN_DRIVERS = (*COMPILED_DRIVERS, "fiss")  # they start no program and connect nowhere, whatever their options
 
 
 class Setup(TypedDict, total=False):

@@ -111,6 +111,12 @@ class CampaignSettings(Settings):
         return plain | {"driver": self.driver_name, "driver_options": options}
 
 
+_OPTION_OF_SUFFIX = {
+    ".xodr": "--map", ".bin": "--map", ".py": "--driver", ".xosc": "--scenarios",
+    ".csv": "--requirements", ".xlsx": "--requirements",
+}  # fmt: skip
+
+
 def load_settings(campaign: str | os.PathLike[str] | None = None, **options: Any) -> CampaignSettings:
     """An option that is None is not given. `algorithm` is short for `search.algorithm`."""
     merged = _read(Path(campaign)) if campaign else {}
@@ -124,6 +130,10 @@ def load_settings(campaign: str | os.PathLike[str] | None = None, **options: Any
 
 
 def _read(path: Path) -> dict[str, Any]:
+    if path.is_dir() and (path / "campaign.yaml").is_file():  # as `leade init` leaves it
+        path /= "campaign.yaml"
+    if option := _OPTION_OF_SUFFIX.get(path.suffix.lower()):
+        raise InputError(f"{path}: not a campaign file, which is YAML; such a file goes after {option}")
     document = read_yaml(path)
     if not isinstance(document, dict | None):
         raise InputError(f"{path}: expected settings such as `budget: 1000`; requirements go after --requirements")

@@ -36,6 +36,7 @@ app = typer.Typer(
     help="Finds the ways in which a self-driving system fails.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
     pretty_exceptions_enable=False,
 )
 
@@ -53,6 +54,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
 for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.command("minimize", hidden=True)(minimise.minimise)
 
 
 @app.callback(invoke_without_command=True)
@@ -63,7 +65,7 @@ def _group(version: Annotated[bool, typer.Option("--version", help="Print the ve
 
 
 def main() -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     try:
         app(prog_name="leade")
     except (InputError, InfrastructureError) as error:

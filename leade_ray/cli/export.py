@@ -8,7 +8,7 @@ import typer
 
 from leade_ray.campaign.progress import counted
 from leade_ray.cli.output import AsJson, print_json, print_table
-from leade_ray.cli.rerun_options import StoreArgument
+from leade_ray.cli.store_argument import StoreArgument
 from leade_ray.errors import InputError
 
 
@@ -29,6 +29,8 @@ def export(
     """Write findings or other scenarios as files for other tools."""
     if bool(ids) + findings + everything > 1:
         raise InputError("give only one of ids, --findings and --all")
+    if out.is_file() or (out.suffix.lower() in (".xosc", ".yaml", ".yml") and not out.is_dir()):
+        raise InputError(f"{out}: --out names a folder, since the map is written beside the scenarios")
     from leade_ray.analysis.export import export as write
 
     select = "all" if everything else "findings" if findings else "best"

@@ -1,6 +1,5 @@
 """`leade findings`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,7 @@ import typer
 
 from leade_ray.campaign.progress import counted
 from leade_ray.cli.output import AsJson, print_json
-from leade_ray.cli.rerun_options import StoreArgument
+from leade_ray.cli.store_argument import StoreArgument
 
 if TYPE_CHECKING:
     from leade_ray.analysis.findings import Finding
@@ -33,6 +32,7 @@ def findings(
 
     from leade_ray.analysis import findings as listing
     from leade_ray.analysis import known as gate
+    from leade_ray.analysis.commands import rerun_command
 
     opened = listing.campaign_store(store)
     triage = gate.triage(opened, known) if known else None
@@ -53,8 +53,8 @@ def findings(
         split = f": {len(triage.new)} new, {len(triage.known)} known, {len(triage.gone)} gone" if triage else ""
         print(f"{total} in {counted(len(statuses), 'scenario')}{split}.")
         if shown := triage.new if triage else found:
-            example = f"{shlex.quote(str(opened.folder))} {shown[0].best_id}"
-            print(f"Next:\n  leade replay {example}\n  leade minimise {example}")
+            steps = [rerun_command(opened, verb, shown[0].best_id) for verb in ("replay", "minimise")]
+            print("Next:", *steps, sep="\n  ")
     if failed := len(statuses.filter(pc.not_equal(statuses, "ok"))):
         print(f"{counted(failed, 'run')} failed and gave no verdict; see the `error` column.", file=sys.stderr)
     if accept:

@@ -8,7 +8,8 @@ import typer
 
 from leade_ray.campaign.progress import counted
 from leade_ray.cli.output import AsJson, print_json, print_table
-from leade_ray.cli.rerun_options import OracleOption, StoreArgument
+from leade_ray.cli.rerun_options import OracleOption
+from leade_ray.cli.store_argument import StoreArgument
 
 
 def judge(

@@ -10,10 +10,11 @@ import typer
 from leade_ray.campaign.progress import counted
 from leade_ray.cli import rerun_options as shared
 from leade_ray.cli.output import AsJson, print_json
+from leade_ray.cli.store_argument import StoreArgument
 
 
 def minimise(
-    store: shared.StoreArgument,
+    store: StoreArgument,
     scenario_id: shared.IdArgument,
     out: Annotated[Path | None, typer.Option(metavar="FILE.yaml", help="Default: a new scenario-ID.yaml.")] = None,
     driver: shared.DriverOption = None,
@@ -36,5 +37,9 @@ def minimise(
     print(f"Result: {done.result}")
     sizes = ", ".join(f"{name} {count} to {done.after[name]}" for name, count in done.before.items())
     print(f"In {counted(done.runs, 'run')}: {sizes}.{'' if done.complete else ' A larger --max-runs may do more.'}")
-    chosen = "" if done.driver == "reference" else f" --driver {shlex.quote(done.driver)}"
-    print(f"Next:\n  leade simulate {shlex.quote(str(path))}{chosen}")
+    words = ["leade", "simulate", str(path), *(["--campaign", str(campaign)] if campaign else [])]
+    if driver or not (campaign or done.driver == "reference"):
+        words += ["--driver", done.driver]
+    for option in driver_option or ():
+        words += ["--driver-option", option]
+    print(f"Next:\n  {shlex.join(words)}")

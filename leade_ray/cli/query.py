@@ -1,6 +1,7 @@
 """`leade query`."""
 
 import math
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,17 +9,24 @@ from typing import Annotated, Any
 import typer
 
 from leade_ray.cli.output import AsJson, print_json, print_table
+from leade_ray.cli.store_argument import checked_stores
+from leade_ray.errors import InputError
 
 MAX_SHOWN_ROWS = 1000
 
 
 def query(
-    stores: Annotated[list[str], typer.Argument(metavar="STORE...", help="Folders or URIs.")],
-    sql: Annotated[str, typer.Argument(metavar="SQL", help="One SELECT, in DuckDB's dialect.")],
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="STORE... SQL", help="Folders or URIs, then one SELECT in DuckDB's dialect.")
+    ],
     out: Annotated[Path | None, typer.Option(help="Save the result as FILE.csv or FILE.parquet.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run SQL over the tables of one or more stores."""
+    *stores, sql = arguments
+    if not stores or any(re.match(r"(?i)\s*select(\s|$)", uri) and not Path(uri[:200]).exists() for uri in stores):
+        raise InputError('give the store, then the SQL in quotes: leade query STORE "SELECT * FROM scenarios"')
+    checked_stores(stores)
     from itertools import chain, islice
 
     from leade_ray.storage.query import plain_rows, save, streamed

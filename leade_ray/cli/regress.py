@@ -8,10 +8,11 @@ import typer
 
 from leade_ray.cli import rerun_options as shared
 from leade_ray.cli.output import AsJson, print_json
+from leade_ray.cli.store_argument import StoresArgument
 
 
 def regress(
-    stores: Annotated[list[str], typer.Argument(metavar="STORE...", help="Folders or URIs.")],
+    stores: StoresArgument,
     driver: shared.DriverOption = None,
     driver_option: shared.DriverOptions = None,
     oracle: shared.OracleOption = None,

@@ -8,13 +8,14 @@ import typer
 
 from leade_ray.cli import rerun_options as shared
 from leade_ray.cli.output import AsJson, print_json
+from leade_ray.cli.store_argument import StoreArgument
 
 if TYPE_CHECKING:
     from leade_ray.analysis.replay import Replay
 
 
 def replay(
-    store: shared.StoreArgument,
+    store: StoreArgument,
     scenario_id: shared.IdArgument,
     driver: shared.DriverOption = None,
     driver_option: shared.DriverOptions = None,

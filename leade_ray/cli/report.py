@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from leade_ray.cli.output import AsJson, print_json
+from leade_ray.cli.store_argument import StoreArgument
 
 
 def report(
-    store: Annotated[str, typer.Argument(help="A folder or URI.")],
+    store: StoreArgument,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Default: the store's name and -report.html, here.")
     ] = None,

@@ -10,7 +10,6 @@ from leade_ray.errors import InputError
 if TYPE_CHECKING:
     from leade_ray.analysis.rerun import Setup
 
-StoreArgument = Annotated[str, typer.Argument(metavar="STORE", help="A folder or URI.")]
 IdArgument = Annotated[int, typer.Argument(metavar="ID", help="A scenario_id, as `leade findings` lists them.")]
 DriverOption = Annotated[
     str | None, typer.Option("--driver", metavar="DRIVER", help="Default: the store's own, if that is built in.")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from leade_ray.cli.output import AsJson, print_json, print_table
+from leade_ray.cli.rerun_options import DriverOptions, parsed_options
 from leade_ray.errors import InfrastructureError, InputError
 
 
@@ -15,6 +16,7 @@ def simulate(
     scenario: Annotated[Path, typer.Argument(help="A scenario file, such as YAML or OpenSCENARIO.")],
     map: Annotated[Path | None, typer.Option(help="Default: the map that the file names.")] = None,
     driver: Annotated[str | None, typer.Option(help="The system under test. Default: reference.")] = None,
+    driver_option: DriverOptions = None,
     campaign: Annotated[Path | None, typer.Option(help="A campaign file, for its driver and vehicle.")] = None,
     out: Annotated[str | None, typer.Option(help="Keep the run as a store.", metavar="STORE")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the run.", metavar="FILE.png")] = None,
@@ -29,11 +31,14 @@ def simulate(
         if "=" not in text:
             raise InputError(f"--set takes NAME=VALUE, not {text!r:.60}")
     parameters = {name.strip(): value for name, _, value in (text.partition("=") for text in values or ())}
+    options = parsed_options(driver_option, "--driver-option") or None
 
     from leade_ray.campaign.single import simulate as run_scenario
 
     with redirect_stdout(sys.stderr):  # a driver may print
-        result = run_scenario(scenario, campaign, map=map, driver=driver, out=out, ego=ego, parameters=parameters)
+        result = run_scenario(
+            scenario, campaign, map=map, driver=driver, driver_options=options, out=out, ego=ego, parameters=parameters
+        )
     row = result.row
     for note in result.notes:
         print(f"note: {note}", file=sys.stderr)

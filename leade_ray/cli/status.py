@@ -2,14 +2,12 @@
 
 import shlex
 from dataclasses import asdict
-from typing import Annotated
-
-import typer
 
 from leade_ray.cli.output import AsJson, print_json
+from leade_ray.cli.store_argument import StoreArgument
 
 
-def status(store: Annotated[str, typer.Argument(help="A folder or URI.")], as_json: AsJson = False) -> None:
+def status(store: StoreArgument, as_json: AsJson = False) -> None:
     """Show how far a campaign has come, from any machine that can read its store."""
     from leade_ray.campaign.progress import one_line
     from leade_ray.campaign.status import status_of

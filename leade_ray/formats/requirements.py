@@ -18,6 +18,7 @@ LIBRARY = Path(__file__).parents[1] / "data" / "library.yaml"
 HOW_TO_ACCEPT = "reword, or add `accept_unread: true` (after a sentence: [accept unread])"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", *_WORKBOOKS, ".txt", ".md")
+_NOT_REQUIREMENTS = ("readme", "campaign")
 _LIST_KEYS = ("requirements", "scenarios", "test_cases", "tests", "cases", "需求", "场景", "用例")
 
 Paths = str | Path | Iterable[str | Path]
@@ -75,7 +76,7 @@ def _files(path: Path) -> list[Path]:
     files = [
         file
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in SUFFIXES and file.is_file() and file.stem.lower() != "readme"
+        if file.suffix.lower() in SUFFIXES and file.is_file() and file.stem.lower() not in _NOT_REQUIREMENTS
         if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
     ]
     if not files:
@@ -112,6 +113,8 @@ def _read_file(path: Path, read_sentence: EntryReader) -> list[Reading]:
 
 def _entries(document: Any, source: str) -> Iterator[Any]:
     if isinstance(document, dict):
+        if document.keys() & {"driver", "budget"} and _names_files(document.get("requirements")):
+            raise InputError(f"{source}: this is a campaign file; name the requirement files that it lists")
         lists = [
             name for name, value in document.items() if str(name).lower() in _LIST_KEYS and not isinstance(value, str)
         ]
@@ -131,6 +134,11 @@ def _entries(document: Any, source: str) -> Iterator[Any]:
         yield from (entry for entry in document if entry is not None)
     elif document is not None:
         yield document
+
+
+def _names_files(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return all(isinstance(item, str) and item.lower().endswith(SUFFIXES) for item in items)
 
 
 def _with_unique_labels(readings: list[Reading]) -> list[Reading]:

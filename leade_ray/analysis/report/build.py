@@ -2,8 +2,6 @@
 
 import base64
 import hashlib
-import json
-import shlex
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from leade_ray.analysis.blame import PLANNING, blame_modules
+from leade_ray.analysis.commands import rerun_command, stored_driver
 from leade_ray.analysis.coverage import RESULTS, coverage, save_coverage
 from leade_ray.analysis.findings import Finding, StoreLike, campaign_store, findings
 from leade_ray.analysis.report.clips import packed_clips
@@ -19,7 +18,6 @@ from leade_ray.analysis.report.look import PAGE, page_path, templates_in
 from leade_ray.analysis.report.packing import clipped, fitted, pack
 from leade_ray.analysis.report.roads import packed_roads, side_by_side
 from leade_ray.analysis.report.summary import Snapshot, spots_of, summary_of
-from leade_ray.analysis.rerun import BUILT_IN_DRIVERS
 from leade_ray.arrays import Floats
 from leade_ray.formats.text import write_whole
 from leade_ray.kernel_cache import is_cached
@@ -91,14 +89,18 @@ def _modules_to_blame(store: Store, found: list[Finding], blame: bool | None) ->
 def _text(store: Store, **shown: Any) -> str:
     """The page without its data. The policy lets it run its own script and load nothing."""
     script = "\n".join((PAGE / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    return templates_in(PAGE).get_template("report.html").render(
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        manifest=store.manifest,
-        driver=_driver(store),
-        map_name=_maps_in_words(store),
-        command=lambda verb, scenario_id: _command(store, verb, scenario_id),
-        **shown,
+    return (
+        templates_in(PAGE)
+        .get_template("report.html")
+        .render(
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            manifest=store.manifest,
+            driver=stored_driver(store),
+            map_name=_maps_in_words(store),
+            command=lambda verb, scenario_id: rerun_command(store, verb, scenario_id),
+            **shown,
+        )
     )
 
 
@@ -111,7 +113,7 @@ def _packed_overview(
             "name": one.violation_type, "sentence": one.sentence, "count": one.count, "first_id": one.first_id,
             "best_id": one.best_id, "reason": clipped(one.reason or "", 1000), "module": modules.get(one.best_id),
             "requirements": [clipped(label, 200) for label in one.requirements],
-            "commands": [_command(store, verb, one.best_id) for verb in ("replay", "minimise")],
+            "commands": [rerun_command(store, verb, one.best_id) for verb in ("replay", "minimise")],
         }
         for one in found
     ]  # fmt: skip
@@ -153,20 +155,3 @@ def _block(name: str, packed: str) -> str:
 def _maps_in_words(store: Store) -> str:
     others = store.manifest.get("other_maps")
     return f"{len(others) + 1} maps" if others else store.manifest.get("map_name") or store.network.name
-
-
-def _driver(store: Store) -> str:
-    return str(store.settings.get("driver", "reference"))
-
-
-def _command(store: Store, verb: str, scenario_id: int) -> str:
-    """A store runs no code of its own accord, so oracles and any driver that is not built in have to be named."""
-    where, driver = str(store.folder), _driver(store)
-    words = ["leade", verb, f"./{where}" if where.startswith("-") else where, str(scenario_id)]
-    if driver.strip().lower() not in BUILT_IN_DRIVERS:
-        words += ["--driver", driver]
-        for key, value in (store.settings.get("driver_options") or {}).items():
-            words += ["--driver-option", f"{key}={json.dumps(value, ensure_ascii=False)}"]
-    for oracle in store.settings.get("oracles") or ():
-        words += ["--oracle", oracle]
-    return shlex.join(words)
