@@ -3,7 +3,7 @@
     python benchmarks/search.py MAPS_FOLDER [--parts targets long ablation ...] [--seeds 10] [--cache FOLDER]
 
 MAPS_FOLDER holds opendrive/ and apollo/. Runs are serial, in this process, and give the rows that a campaign would.
-Each is kept in the cache, which is good for one version of the code. The default parts take about 20 CPU-minutes;
+Each is kept in the cache, which is good for one version of the code. The default parts take about 15 CPU-minutes;
 `--parts fiss` takes hours unless it is cut down.
 """
 
@@ -23,7 +23,6 @@ import numpy as np
 
 from leade_ray import data
 from leade_ray.analysis.compare_measures import Run, settings_of, summarise
-from leade_ray.analysis.compare_plot import plot_comparison
 from leade_ray.analysis.compare_statistics import contrast, quantile
 from leade_ray.formats.requirements import load_requirements
 from leade_ray.rigs.spec import rig_spec
@@ -144,7 +143,6 @@ def targets(bench: Bench, seeds: int, with_long: bool) -> None:
         flat = [one for group in runs.values() for one in group]
         long = [bench.runs(name, 1, one, LONG_BUDGET)[0] for one in ALGORITHMS if with_long]
         known = len(set().union(*(one.types for one in flat + long)))
-        plot_comparison(flat, bench.cache / f"{name}.png")
         figures = {one: item["measures"] for one, item in summarise(flat)["algorithms"].items()}
         for algorithm, measures in figures.items():
             types, middle = measures["types"], {key: value["median"] for key, value in measures.items()}
@@ -228,7 +226,7 @@ def main() -> None:
     }
     for part in options.parts:
         actions[part]()
-    print(f"\nRuns and plots: {bench.cache}")
+    print(f"\nThe runs are in {bench.cache}")
 
 
 if __name__ == "__main__":

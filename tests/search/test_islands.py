@@ -1,11 +1,14 @@
 import gc
 import pickle
+import re
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from leade_ray.errors import InputError
 from leade_ray.rigs.compiled import CompiledRig
@@ -13,7 +16,7 @@ from leade_ray.scenario.batch import ScenarioBatch
 from leade_ray.scenario.requirement import Requirement
 from leade_ray.search.island import SEARCHERS
 from leade_ray.search.serial import search, simulated
-from leade_ray.search.settings import SearchSettings
+from leade_ray.search.settings import MECHANISMS, SearchSettings
 from leade_ray.search.space import Member
 from leade_ray.verdict.outcome import OUTCOME
 
@@ -169,3 +172,10 @@ def test_settings_forgive_spelling_and_import_nothing_heavy():
     assert SearchSettings(algorithm=" AV_Fuzzer").algorithm == "av-fuzzer"
     code = "import sys, leade_ray.search.settings; assert not {'numba', 'pymoo'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_manual_has_a_valid_example_and_names_every_setting_and_mechanism():
+    page = (Path(__file__).parents[2] / "docs/search.md").read_text(encoding="utf-8")
+    example = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    assert SearchSettings.checked(example["search"], "search.md").window == 64
+    assert all(f"`{name}`" in page for name in (*SearchSettings.model_fields, *MECHANISMS, *SEARCHERS))
