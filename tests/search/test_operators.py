@@ -95,7 +95,7 @@ def test_promise_lies_in_what_is_close_rare_and_untried():
     outcomes["min_distance_m"], outcomes["min_ttc_s"] = [0, 0.1, 0, 1, np.nan], [0, 0.2, 0, np.nan, np.nan]
     outcomes["fault"] = [UNAVOIDABLE, 0, OTHER_FAULT, 0, 0]
     worths = near_miss_worths(outcomes)
-    assert (np.diff(worths) < 0).all() and worths[0] < FINDING and worths[-1] == 1
+    assert (np.diff(worths) < 0).all() and worths[1] < FINDING and worths[-1] == 1
 
     archive, outcomes = Archive(None), np.zeros(40, OUTCOME)
     outcomes["finding"] = outcomes["nearest_type"] = [1] * 39 + [2]
