@@ -37,7 +37,7 @@ from leade_ray.search.serial import search, simulated
 from leade_ray.search.settings import ALGORITHMS, MECHANISMS, SearchSettings
 
 BUDGET, LONG_BUDGET = 3750, 50_000
-HELD_OUT = {"Town10HD": "opendrive/Town10HD.xodr", "san_francisco": "apollo/san_francisco", "town": data.TOWN}
+HELD_OUT = {"Town10HD": "opendrive/Town10HD.xodr", "san_francisco": "apollo/san_francisco", "town": str(data.TOWN)}
 TUNING = {"Town01": "opendrive/Town01.xodr", "Town03": "opendrive/Town03.xodr", "borregas_ave": "apollo/borregas_ave"}
 BASELINES = ALGORITHMS[1:]
 ABLATIONS: dict[str, dict[str, Any]] = {
