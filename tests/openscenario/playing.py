@@ -91,7 +91,8 @@ def dynamics(tag, shape, dimension, value):
 
 def speed(target, shape="step", dimension="time", value=0):
     target = target if str(target).startswith("<") else f'<AbsoluteTargetSpeed value="{target}"/>'
-    return f"""<PrivateAction><LongitudinalAction><SpeedAction>{dynamics("SpeedActionDynamics", shape, dimension, value)}
+    how = dynamics("SpeedActionDynamics", shape, dimension, value)
+    return f"""<PrivateAction><LongitudinalAction><SpeedAction>{how}
       <SpeedActionTarget>{target}</SpeedActionTarget></SpeedAction></LongitudinalAction></PrivateAction>"""
 
 
