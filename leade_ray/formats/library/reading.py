@@ -124,7 +124,7 @@ def _try_out(family: Family, vehicle: Vehicle, source: str) -> None:
     """One of a few of its scenarios must make sense."""
     rng, errors = np.random.default_rng(0), []
     for _ in range(TRIES if family.dimensions else 1):
-        genome = family.seeds[rng.integers(len(family.seeds))] if family.in_full else rng.random(len(family.dimensions))
+        genome = rng.choice(family.seeds) if family.in_full else rng.random(len(family.dimensions))
         try:
             to_batch(family.terrain, [family.scenario(np.asarray(genome))], vehicle, [source])
         except InputError as error:

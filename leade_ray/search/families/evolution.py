@@ -79,7 +79,7 @@ class Evolution(Breeder):
     def _children(self, count: int) -> tuple[Floats, Any]:
         fitness, rng = self._fitness, self.rng
         rivals = rng.integers(len(fitness), size=(2, count, 2))
-        pairs = np.where(fitness[rivals[0]] >= fitness[rivals[1]], *rivals)
+        pairs = np.where(fitness[rivals[0]] >= fitness[rivals[1]], rivals[0], rivals[1])
         mates = np.array([one.genome for one in self._elite])[pairs]
         crosses = crossover_scores(fitness)[pairs].max(axis=1) >= self.settings.crossover_gate
         crosses &= pairs[:, 0] != pairs[:, 1]
