@@ -92,7 +92,7 @@ def train(
 def retrain(
     store: Annotated[str, typer.Argument(help="What leade lidar or leade v2x wrote.")], out: Model,
     model: Annotated[Path | None, _option("The one to start from. Default: the built-in bev.", "MODEL.npz")] = None,
-    steps: Annotated[int | None, _option("Default: 1,500.", "N")] = None, seed: Seed = None, as_json: AsJson = False,
+    steps: Annotated[int | None, _option("Default: 500.", "N")] = None, seed: Seed = None, as_json: AsJson = False,
 ) -> None:  # fmt: skip
     """Retrain the small LiDAR detector on a test's transformed frames, and measure it on other scenes."""
     from leade_ray.perception import learning

@@ -9,7 +9,7 @@ import numpy as np
 
 from leade_ray.perception.detectors.loading import DetectorError
 from leade_ray.perception.detectors.training import Example, example_of
-from leade_ray.perception.frames import Cloud, Frame, Objects, Partner, moved_cloud, pose_of
+from leade_ray.perception.frames import Cloud, Frame, Motion, Objects, Partner, moved_cloud, pose_of
 from leade_ray.perception.losses import Loss
 from leade_ray.perception.scoring import guidance, misled, without_duplicates
 from leade_ray.perception.suite import Sight, Suite, failed, labelled, seen_labels
@@ -35,6 +35,10 @@ class Exchange(NamedTuple):
             for points, _ in self.partners
         ]
         return [moved_cloud(points, partner.pose) for points, partner in zip(clouds, self.partners, strict=True)]
+
+    def moved(self, motion: Motion) -> "Exchange":
+        partners = [Partner(points, motion @ pose) for points, pose in self.partners]
+        return Exchange(self.frame.moved(motion), partners, self.loss)
 
     def merged(self, rng: np.random.Generator) -> Frame:
         return replace(self.frame, points=np.concatenate([self.frame.points, *self.received(rng)]))
@@ -69,10 +73,11 @@ class CooTest(Suite):
             Sight("After, fused", "after", [exchange.frame.points, *received]),
         ]
 
-    def example(self, trial: Trial, is_clean: bool) -> Example:
+    def example(self, trial: Trial, is_clean: bool, motion: Motion) -> Example:
         clean = self._clean(self.index_of(trial))
         labelled(clean.frame, trial.frame)
-        return example_for(clean if is_clean else self._changed(trial, clean), trial.fusion, self.rng(trial, "loss"))
+        exchange = clean if is_clean else self._changed(trial, clean)
+        return example_for(exchange.moved(motion), trial.fusion, self.rng(trial, "loss"))
 
     def _clean(self, index: int) -> Exchange:
         return Exchange(self.source.frame(index), self.source.partners(index))

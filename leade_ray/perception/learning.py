@@ -17,7 +17,7 @@ from leade_ray.perception.detectors.bev import weights_bytes
 from leade_ray.perception.detectors.loading import DetectorSpec, detector_spec
 from leade_ray.perception.detectors.network import Weights, fresh_weights
 from leade_ray.perception.detectors.training import trained
-from leade_ray.perception.frames import Partner, Source, pose_of
+from leade_ray.perception.frames import Motion, Source, pose_of
 from leade_ray.perception.running import run_frames
 from leade_ray.perception.settings import FUSIONS, Count, SourceSettings, SuiteSettings
 from leade_ray.perception.sources import open_source
@@ -28,7 +28,7 @@ from leade_ray.settings import Settings
 from leade_ray.storage.manifest import MANIFEST
 from leade_ray.storage.store import Store, open_store
 
-FRESH_RATE, TUNING_RATE = 2e-3, 3e-4
+FRESH_RATE, TUNING_RATE = 2e-3, 1.5e-4
 MOST_EXAMPLES, MOST_GENERATED = 6000, 2000  # they are held in memory
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 200
 
@@ -38,25 +38,21 @@ class Training(SourceSettings):
 
 
 class Tuning(Settings):
-    steps: Count = 1500
+    steps: Count = 500
     seed: int = Field(0, ge=0, lt=2**63)
 
 
 def train(source: Place, out: Place, notice: Notice = ignore, **options: Any) -> dict[str, Any]:
-    """On clean frames, turned, mirrored and scaled a little as is usual, and seen alone and through each fusion."""
+    """On clean frames, seen alone and through each fusion."""
     settings = Training.checked({"frames": MOST_EXAMPLES} | given(options) | {"source": os.fspath(source)}, "")
     path, frames, rng = _model_path(out), open_source(settings), np.random.default_rng(settings.seed)
     count, examples = min(MOST_EXAMPLES, settings.steps), []
     notice(f"Making {count:,} examples from {len(frames.names):,} frames.")
     for number in range(count):
         index, fusion = number * len(frames.names) // count, str(rng.choice(FUSIONS, p=(0.2, 0.5, 0.3)))
-        motion = pose_of(yaw_rad=rng.uniform(-math.pi / 4, math.pi / 4)) @ np.diag([1, rng.choice([-1, 1]), 1, 1])
-        motion[:3] *= rng.uniform(0.95, 1.05)
-        partners = (
-            [] if fusion == "late" else [Partner(points, motion @ pose) for points, pose in frames.partners(index)]
-        )
-        frame = labelled(frames.frame(index), frames.names[index])
-        examples.append(example_for(Exchange(frame.moved(motion), partners), fusion, rng))
+        frame, motion = labelled(frames.frame(index), frames.names[index]), _jitter(rng)
+        exchange = Exchange(frame, [] if fusion == "late" else frames.partners(index))
+        examples.append(example_for(exchange.moved(motion), fusion, rng))
     notice(f"Training for {settings.steps:,} steps.")
     write_whole(path, weights_bytes(trained(fresh_weights(rng), examples, settings.steps, FRESH_RATE, settings.seed)))
     return {"out": str(path), "frames": min(len(frames.names), count), "examples": count, "steps": settings.steps}
@@ -72,10 +68,8 @@ def retrain(
     suite, rng = suite_of(settings, source, spec), np.random.default_rng(tuning.seed)
     held_out, trials = _split(opened, suite, rng)
     notice(f"Making examples from {len(trials):,} trials.")
-    generated = [suite.example(trial, is_clean=False) for trial in trials]
-    origins = {(trial.frame, trial.fusion): trial for trial in trials}
-    originals = {key: suite.example(trial, is_clean=True) for key, trial in origins.items()}
-    clean = [originals[trial.frame, trial.fusion] for trial in trials]
+    pairs = [[suite.example(trial, is_clean, _jitter(rng)) for is_clean in (False, True)] for trial in trials]
+    generated, clean = zip(*pairs, strict=True)
     notice(f"Training two models for {tuning.steps:,} steps each.")
     models = {"before": spec.options["weights"]} | {
         name: trained(spec.options["weights"], examples, tuning.steps, TUNING_RATE, tuning.seed)
@@ -93,6 +87,13 @@ def retrain(
         | scenes
         | results
     )
+
+
+def _jitter(rng: np.random.Generator) -> Motion:
+    """The usual small turn, mirror and scale, without which a few scenes are learnt by heart."""
+    motion = pose_of(yaw_rad=rng.uniform(-math.pi / 4, math.pi / 4)) @ np.diag([1, rng.choice([-1, 1]), 1, 1])
+    motion[:3] *= rng.uniform(0.95, 1.05)
+    return motion
 
 
 def _model_path(out: Place) -> Path:

@@ -10,7 +10,7 @@ import numpy as np
 from leade_ray.arrays import Floats
 from leade_ray.perception.detectors.loading import DetectorError
 from leade_ray.perception.detectors.training import Example, example_of
-from leade_ray.perception.frames import Frame, pose_of
+from leade_ray.perception.frames import Frame, Motion, pose_of
 from leade_ray.perception.suite import STILL, Sight, Suite, failed, labelled, seen_labels
 from leade_ray.perception.tables import FAULTS, Outcome, Trial
 from leade_ray.perception.weather import physical, simple
@@ -67,6 +67,6 @@ class LiRTest(Suite):
             Sight("After", "after", [after.points]),
         ]
 
-    def example(self, trial: Trial, is_clean: bool) -> Example:
+    def example(self, trial: Trial, is_clean: bool, motion: Motion) -> Example:
         frame = labelled(self.source.frame(self.index_of(trial)), trial.frame)
-        return example_of(frame if is_clean else self.change(trial, frame).frame)
+        return example_of((frame if is_clean else self.change(trial, frame).frame).moved(motion))

@@ -50,8 +50,8 @@ class Suite(ABC):
     def sights(self, trial: Trial) -> list[Sight]: ...
 
     @abstractmethod
-    def example(self, trial: Trial, is_clean: bool) -> Example:
-        """What the small detector can learn from a trial, or from the frame that it began with."""
+    def example(self, trial: Trial, is_clean: bool, motion: Motion) -> Example:
+        """What the small detector can learn from a trial, or from the frame that it began with, after `motion`."""
 
     def trials(self, index: int) -> list[Trial]:
         frame, chosen = self.source.names[index], []
