@@ -13,7 +13,8 @@ from leade_ray.perception.frames import CLASSES, Cloud, Frame
 
 BATCH = 4
 BACKGROUND, UNLABELLED = -1, -2
-BACKGROUND_CELLS, BACKGROUND_WEIGHT = 120, 1.5  # drawn from each example; all of its objects' cells are used
+# All of an example's objects' cells are used, and this much of the rest. A share, so that clutter gets its due.
+BACKGROUND_CELLS, BACKGROUND_SHARE, BACKGROUND_WEIGHT = 120, 0.3, 1.5
 BOX_WEIGHT, HUBER = 1.5, 0.1
 DECAY = 0.03
 
@@ -75,8 +76,8 @@ def add_gradient(weights: Weights, example: Example, rng: np.random.Generator, t
     received = sent[:1] + [example.damage(own.T, rng).T if example.damage else own for own in sent[1:]]
     features, cells, places = fused(received, [cells for cells, _ in example.views])
     objects = np.flatnonzero(example.classes >= 0)
-    background = rng.permutation(np.flatnonzero(example.classes == BACKGROUND))[:BACKGROUND_CELLS]
-    chosen = np.concatenate([objects, background])
+    background = rng.permutation(np.flatnonzero(example.classes == BACKGROUND))
+    chosen = np.concatenate([objects, background[: max(BACKGROUND_CELLS, int(BACKGROUND_SHARE * len(background)))]])
     head = forward(weights, HEAD, features, cells, cells[chosen])
     votes, gradient = head[-1].outputs, np.zeros_like(head[-1].outputs)
 
