@@ -71,3 +71,9 @@ def main() -> None:
     except (InputError, InfrastructureError) as error:
         print(f"leade: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 3)
+    except UnicodeEncodeError as error:  # Arrow and JSON take only UTF-8, and an unzipped file may be named otherwise
+        if error.reason != "surrogates not allowed":
+            raise
+        near = error.object[max(0, error.start - 30) : error.end + 30]
+        print(f"leade: a file or folder has a name that is not UTF-8; rename it: {near!r}", file=sys.stderr)
+        sys.exit(2)

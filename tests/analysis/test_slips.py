@@ -1,6 +1,8 @@
 """The slips that people make on the command line."""
 
+import os
 import shlex
+import sys
 
 import pytest
 
@@ -55,3 +57,11 @@ def test_the_starter_folder_stands_for_its_files(leade, tmp_path):
 
 def test_other_spellings(leade):
     assert "Shrink a finding" in leade("minimize", "-h").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf8(leade, blind_store, tmp_path):
+    link = tmp_path / os.fsdecode(b"stra\xdfe")
+    link.symlink_to(blind_store.folder.root)
+    ran = leade("findings", link)
+    assert (ran.code, "not UTF-8; rename it" in ran.err) == (2, True)
