@@ -15,7 +15,7 @@ _RANGES = ("ego_speed_mps", "speed_mps", "gap_m", "decel_mps2", "start_s")
 _TOKEN_KINDS = {"ego": "act", "road": "road", "type": "type", "position": "at", "behaviours": "act"}
 # A column of weather may as well list what is out of scope, so its heading has to speak of the surroundings.
 _SURROUNDINGS = re.compile(
-    r"(?i)^(?!.*(?:no[nt]|ex[cp]|without|out of|不|除)).*(?:condition|light|surface|ambient|光|环境)"
+    r"(?i)^(?!.*(?:no[nt]|ex[cp]|without|out of|不|除)).*(?:condition|light|surface|visib|光|环境)"
 )
 _LEAD = re.compile(r"(?i)lead(?:ing)?[\s_]|前车")
 _MOST_COLUMNS, _SAMPLED_ROWS = 500, 200

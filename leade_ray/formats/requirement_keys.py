@@ -15,7 +15,7 @@ OF_A_PARTICIPANT = {"location": "position", "side": "position", "category": "typ
 _OWNER = re.compile(
     r"(?:other|traffic|其他|交通)*"
     r"(?:participants?|actor|npc|targetvehicle|target|object|obstacle|agent|roaduser|vehicle|other|tv|pov|p(?=\d)|v(?=\d)"
-    r"|参与者|目标物|障碍物|目标车辆?|目标|他车|车辆|对象|(?:干扰|背景|对手|对方|前)车辆?)"
+    r"|参与者|目标物|障碍物|目标车(?!速(?!度))辆?|目标|他车|车辆|对象|(?:干扰|背景|对手|对方|前)车辆?)"
 )
 # For headings in another order, or with words to spare: `Initial speed of the vehicle under test`.
 EGO_WORDS = re.compile(

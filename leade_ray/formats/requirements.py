@@ -15,7 +15,7 @@ from leade_ray.formats.text import parse_json, parse_yaml, read_bytes, read_text
 from leade_ray.scenario.requirement import Requirement
 
 LIBRARY = Path(__file__).parents[1] / "data" / "library.yaml"
-HOW_TO_ACCEPT = "reword, or add `accept_unread: true` (after a sentence: [accept unread])"
+HOW_TO_ACCEPT = "reword, or add `accept_unread: true` (a table: as a column; after a sentence: [accept unread])"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", *_WORKBOOKS, ".txt", ".md")
 _NOT_REQUIREMENTS = ("readme", "campaign")

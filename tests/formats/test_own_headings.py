@@ -27,12 +27,12 @@ def table(tmp_path):
     "header",
     [
         "UID,Type of road,Manoeuvre of ego,Speed of the vehicle under test (km/h),Type of target,Position of target,"
-        "Behaviour of target,GVT speed (kph),Initial headway [m],Sky,Ambient light",
+        "Behaviour of target,GVT speed (kph),Initial headway [m],Visibility,Ambient light",
         "Spec ID,ODD,Our car,v_ego [km/h],Threat,Comes from,What happens,v_target [km/h],Distance to obstacle [m],"
         "Atmospheric conditions,Light level",
         "Item,Topology,ADS behaviour,ADS set speed [km/h],POV class,POV lane,POV intent,POV speed [km/h],Range [m],"
         "Road surface,Lighting",
-        "用例序号,道路场景,本车行驶状态,本车初速度(km/h),干扰车类型,干扰车初始方位,干扰车运动状态,干扰车速度(km/h),距离,气象条件,光线",
+        "用例序号,道路场景,本车行驶状态,本车初速度(km/h),干扰车类型,干扰车初始方位,干扰车运动状态,目标车速(km/h),距离,气象条件,光线",
     ],
 )
 def test_headings_in_a_teams_own_words(table, header):
