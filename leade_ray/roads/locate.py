@@ -17,10 +17,14 @@ SAME_WAY_COS = 0.7
 def index_points(points: Rows) -> Ints:
     """A hash table in one array: its bucket count, each bucket's start, then the points bucket by bucket."""
     size = 1 << max(4, len(points).bit_length() - 2)
-    columns = np.floor((points.x_m - REACH_M) / CELL_M).astype(np.int64)
-    lines = np.floor((points.y_m - REACH_M) / CELL_M).astype(np.int64)
+    # A point of a very wide lane is also filed under spots across its width.
+    extra = 2 * np.maximum(np.ceil(np.minimum(points.half_width_m, 40.0) / REACH_M).astype(np.int64) - 1, 0)
+    owners = np.repeat(np.arange(len(points)), 1 + extra)
+    aside_m = REACH_M * (np.arange(len(owners)) - (offsets(1 + extra)[:-1] + extra // 2)[owners])
+    columns = np.floor((points.x_m[owners] - aside_m * points.sin[owners] - REACH_M) / CELL_M).astype(np.int64)
+    lines = np.floor((points.y_m[owners] + aside_m * points.cos[owners] - REACH_M) / CELL_M).astype(np.int64)
     buckets = np.concatenate([_bucket(columns + i, lines + j, size) for i in (0, 1) for j in (0, 1)])
-    members = np.argsort(buckets, kind="stable") % len(points)
+    members = owners[np.argsort(buckets, kind="stable") % len(owners)]
     starts = offsets(np.bincount(buckets, minlength=size)) + size + 2
     return np.concatenate([[size], starts, members]).astype(np.int32)
 

@@ -12,7 +12,7 @@ from leade_ray.roads.load import load_map
 from leade_ray.roads.locate import locate, off_road_m
 from leade_ray.roads.routing import CHANGE_PENALTY_M, U_TURN_PENALTY_M, find_route, new_router
 from leade_ray.roads.terrain import Terrain
-from tests.worlds import straight
+from tests.worlds import lane, straight, terrain_of
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +63,10 @@ def test_the_road_ends_at_its_kerbs():
     atlas = straight().atlas
     assert (kerb_m(atlas.points, 100, LEFT), kerb_m(atlas.points, 100, RIGHT)) == (8.75, -1.75)
     assert [off_road_m(atlas, 100.0, y) for y in (-2.75, 0.0, 8.0, 40.0)] == [1.0, 0.0, 0.0, math.inf]
+
+
+def test_a_very_wide_lane_is_paved_to_its_edges():
+    wide = lane("wide", [0, 200])
+    wide.widths_m[:] = 28.0
+    atlas = terrain_of([wide]).atlas
+    assert [off_road_m(atlas, 100.0, y) for y in (-13.0, 9.0, 15.0)] == [0.0, 0.0, 1.0]
