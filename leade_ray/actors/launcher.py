@@ -149,8 +149,11 @@ def _start_private(stack: ExitStack, cpus: int, preload: Sequence[str], show_pri
 
 def _start_process(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
     flags = NO_AGENTS if command[0] == services.RAYLET_EXECUTABLE else []
-    # A signal to our whole process group, as `timeout` sends, must not end Ray before the rigs have finished.
-    return subprocess.Popen([*command, *flags], start_new_session=sys.platform == "linux", **options)
+    if sys.platform == "linux":
+        # A signal to our whole process group, as `timeout` sends, must not end Ray before the rigs have finished.
+        # The sweeper does the job of Ray's hook, which needs a real fork, and that can hang once gRPC has threads.
+        options |= {"start_new_session": True, "preexec_fn": None}
+    return subprocess.Popen([*command, *flags], **options)
 
 
 def _kill_at_once(node: Node, *_: Any, kill: Any = Node.kill_all_processes, **__: Any) -> None:

@@ -25,6 +25,12 @@ _TALLIES = f"""
 """
 
 
+def begin_junit(path: Path) -> None:
+    """Finds a bad path before the campaign runs, and keeps an earlier file from passing for one that was killed."""
+    problem = Problem("error", "unfinished", "the campaign has not finished", "")
+    write_whole(path, junit_xml("leade run", [JunitCase("campaign", "finished", problem, "")]))
+
+
 def write_junit(store: Store, path: Path) -> None:
     """What could not be read, or gave no verdict, is an error: it must not pass for a success."""
     files = {family["label"]: family["file"] for family in store.manifest.get("families", ())}

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from leade_ray.actors.worker import last_line
-from leade_ray.campaign.junit import write_junit
+from leade_ray.campaign.junit import begin_junit, write_junit
 from leade_ray.campaign.prepare import Campaign, prepare
 from leade_ray.campaign.progress import Progress
 from leade_ray.campaign.session import Session
@@ -51,6 +51,8 @@ def run_prepared(prepared: Campaign, progress: Callable[[Progress], object], not
     prepared.manifest["settings"]["budget"] = budget
     session = Session(prepared, budget, progress, notice)
     _refuse_a_folder_that_ray_deletes(settings.out or str(RUNS))
+    if settings.junit:
+        begin_junit(settings.junit)
     folder = Folder(settings.out or _fresh_folder())
     with StoreWriter(folder, prepared.manifest, SCHEMAS, prepared.map_path, prepared.other_maps) as writer:
         session.run(writer)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from threadpoolctl import threadpool_limits
 
 from leade_ray.errors import InfrastructureError
 from leade_ray.perception.api import Notice, Progress
@@ -24,13 +25,8 @@ class _Sink:
     """Gathers frames into shards. It stores no failure until something has worked, so a broken set-up can be rerun."""
 
     def __init__(self, writer: StoreWriter, per_frame: int, done: int, total: int, progress: Progress) -> None:
-        self._writer, self._per_frame, self._done, self._total, self._progress = (
-            writer,
-            per_frame,
-            done,
-            total,
-            progress,
-        )
+        self._writer, self._progress = writer, progress
+        self._per_frame, self._done, self._total = per_frame, done, total
         self._held: list[dict[str, pa.Table]] = []
         self._has_worked, self._flushed_at = done > 0, time.monotonic()
 
@@ -67,8 +63,9 @@ def run_frames(suite: Suite, writer: StoreWriter, frames: Sequence[int], progres
     is_here = settings.workers == 0 or (is_small and not (settings.workers or settings.address or settings.gpus))
     try:
         if is_here:
-            for index in left:
-                sink.take(tables_of(campaign_id, suite.run(index)))
+            with threadpool_limits(1, "blas"):  # as in a worker, since the number of threads changes how sums round
+                for index in left:
+                    sink.take(tables_of(campaign_id, suite.run(index)))
         else:
             from leade_ray.perception.pooled import FrameJob, run_on_pool
 

@@ -161,3 +161,6 @@ class RoadNetwork:
     places: list[Place]
     problems: list[Problem]
     left_hand_traffic: bool
+
+    def __repr__(self) -> str:
+        return f"<RoadNetwork {self.name!r}: {len(self.lanes)} lanes, {len(self.places)} places>"

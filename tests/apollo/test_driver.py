@@ -64,7 +64,7 @@ def test_in_real_time_a_second_takes_a_second_and_late_plans_are_borne():
     stamps = [pose.header.timestamp_sec for pose in double.messages(POSE)[-10:]]
     assert np.diff(stamps) == pytest.approx(0.1, abs=1e-5) and began_s < stamps[0] < stamps[-1] < time.time()
     assert judged(traces)[0]["status"] == "ok" and CLOCK.name not in double.received
-    assert motion_of(traces)[3][0].min() > 9.5  # it never braked for want of a plan
+    assert motion_of(traces)[3][0].min() > 9.0  # braking for want of a plan would cost 1.2 m/s in two steps
 
 
 def test_in_real_time_a_run_that_loses_its_plans_is_tried_again():

@@ -22,14 +22,14 @@ def town():
 
 def test_routes_without_lane_changes_are_as_short_as_scipys():
     network = load_map(TOWN)
-    for lane in network.lanes.values():
-        lane.left, lane.right = [], []
+    for each in network.lanes.values():
+        each.left, each.right = [], []
     terrain = Terrain(network)
     u_turns = {movement.lanes[0] for movement in network.movements if movement.turn == "u_turn"}
     graph = dok_array((len(network.lanes),) * 2)
-    for lane in network.lanes.values():
-        for to in lane.successors:
-            graph[terrain.lane_index[lane.id], terrain.lane_index[to]] = lane.length_m + U_TURN_PENALTY_M * (
+    for each in network.lanes.values():
+        for to in each.successors:
+            graph[terrain.lane_index[each.id], terrain.lane_index[to]] = each.length_m + U_TURN_PENALTY_M * (
                 to in u_turns
             )
     costs, first, router = dijkstra(graph.tocsr()), terrain.atlas.lanes.first_point, new_router(terrain.atlas)
