@@ -9,6 +9,7 @@ from leade_ray.binding import bound
 from leade_ray.compiled import kernel
 from leade_ray.drivers.idm import drive_idm
 from leade_ray.drivers.reference.stack import Stack, drive, new_stack, start
+from leade_ray.memory import keep_freed_memory
 from leade_ray.rigs.fitting import direct, fit, parts_of
 from leade_ray.roads.atlas import Atlas
 from leade_ray.roads.terrain import Terrain
@@ -31,6 +32,7 @@ class CompiledRig:
         self._terrain, self._vehicle, self._is_reference = terrain, vehicle, driver == "reference"
         self._substeps, self._perfect = substeps, perfect
         self._entries: dict[Any, Any] = {}
+        keep_freed_memory()
 
     def run(self, batch: ScenarioBatch) -> Traces:
         parts = [self._run_part(part) for part in parts_of(batch)]

@@ -9,6 +9,7 @@ from leade_ray.drivers.host import FAILURES, CannotStart, Host, keeping_generato
 from leade_ray.drivers.notes import NoteLog
 from leade_ray.drivers.observation import FrameObservation, Surroundings
 from leade_ray.drivers.tracking import points_of
+from leade_ray.memory import keep_freed_memory
 from leade_ray.rigs.base import idle_scenario
 from leade_ray.rigs.fitting import parts_of
 from leade_ray.rigs.stage import AT_ONCE, DELAYED, Stage
@@ -30,6 +31,7 @@ class SteppedRig:
         self._host, self._surroundings = Host(build), Surroundings(terrain)
         self._entries: dict[Any, Any] = {}
         self._runs, self._step = 0, -1
+        keep_freed_memory()
 
     def run(self, batch: ScenarioBatch) -> Traces:
         with keeping_generators():
