@@ -21,7 +21,10 @@ from leade_ray.data import LIBRARY
 LEADE = [sys.executable, "-m", "leade_ray"]
 ORACLE = Path(__file__).absolute().parents[1] / "examples" / "oracle.py"
 SUMMARY = "SELECT violation, fault, count(*) FROM scenarios GROUP BY ALL"
-CROWD = ("front", "behind", "left_front", "left_rear", "opposite")
+CAR = {"type": "car", "behaviours": ["follow_lane"], "speed_mps": [5, 8]}
+WALKER = {"type": "pedestrian", "behaviours": ["walk_along"]}
+CROWD = [CAR | {"position": position} for position in ("front", "left_front", "opposite")]
+CROWD += [WALKER | {"position": position} for position in ("left_front", "right_front")]
 
 
 def write_inputs() -> None:
@@ -31,10 +34,10 @@ def write_inputs() -> None:
         many = [one | {"id": f"R{number}"} for number, one in enumerate(islice(cycle(library), count))]
         Path(f"{count}-requirements.yaml").write_text(yaml.safe_dump(many))
     for count in (1, 20):
-        cars = [{"type": "car", "position": CROWD[i % 5], "behaviours": ["follow_lane"]} for i in range(min(count, 8))]
-        walker = {"type": "pedestrian", "behaviours": ["walk_along"]}
-        walkers = [walker | {"position": ("left_front", "right_front")[i % 2]} for i in range(count - len(cars))]
-        crowd = {"name": "crowd", "road": "straight", "ego": "follow_lane", "participants": cars + walkers}
+        gaps = [[15 + 20 * (i // 5), 25 + 20 * (i // 5)] for i in range(count)]
+        people = [CROWD[i % 5] | {"gap_m": gap_m} for i, gap_m in enumerate(gaps)]
+        crowd: dict[str, object] = {"name": "crowd", "road": "straight", "ego": "follow_lane", "ego_speed_mps": [5, 8]}
+        crowd["participants"] = people
         Path(f"{count}-participants.yaml").write_text(yaml.safe_dump(crowd))
 
 

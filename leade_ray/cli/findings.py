@@ -28,8 +28,6 @@ def findings(
     as_json: AsJson = False,
 ) -> None:
     """List the types of violation that are the ego's fault."""
-    import pyarrow.compute as pc
-
     from leade_ray.analysis import findings as listing
     from leade_ray.analysis import known as gate
     from leade_ray.analysis.commands import rerun_command
@@ -38,7 +36,7 @@ def findings(
     triage = gate.triage(opened, known) if known else None
     found = triage.new + triage.known if triage else listing.findings(opened)
     added = gate.accept(found, accept) if accept else 0
-    statuses = opened.table("scenarios", ["status"])["status"]
+    [runs] = opened.query("SELECT count(*) AS total, count_if(status <> 'ok') AS failed FROM scenarios").to_pylist()
     if as_json:
         print_json(triage.as_json() if triage else [finding.as_json() for finding in found])
     else:
@@ -51,11 +49,11 @@ def findings(
                 print(f"gone: {name}")
         total = f"{counted(sum(one.count for one in found), 'finding')} of {counted(len(found), 'type')}"
         split = f": {len(triage.new)} new, {len(triage.known)} known, {len(triage.gone)} gone" if triage else ""
-        print(f"{total} in {counted(len(statuses), 'scenario')}{split}.")
+        print(f"{total} in {counted(runs['total'], 'scenario')}{split}.")
         if shown := triage.new if triage else found:
             steps = [rerun_command(opened, verb, shown[0].best_id) for verb in ("replay", "minimise")]
             print("Next:", *steps, sep="\n  ")
-    if failed := len(statuses.filter(pc.not_equal(statuses, "ok"))):
+    if failed := int(runs["failed"] or 0):
         print(f"{counted(failed, 'run')} failed and gave no verdict; see the `error` column.", file=sys.stderr)
     if accept:
         print(f"Added {counted(added, 'type')} to {accept}", file=sys.stderr)
