@@ -3,7 +3,6 @@
 import time
 from functools import partial
 
-import psutil
 import pytest
 import ray
 
@@ -73,16 +72,14 @@ def test_a_lost_batch_and_a_new_search_actor_change_nothing(calm, tmp_path, monk
             losses.append(batch := ray.remote(num_cpus=0)(lambda: 1 / 0).remote())
         if 12 in indices:
             wanted.append(2)
+        actors.append(len(self._searchers._hosts))
         made(self, indices, batch)
-
-    def count_actors(_):
-        actors.append(sum("Search" in process.name() for process in psutil.Process().children(recursive=True)))
 
     actors = []
     monkeypatch.setattr(conductor.Conductor, "_made", lose_one)
     monkeypatch.setattr(conductor, "searchers_for", lambda *_: wanted[-1])
     monkeypatch.setattr(conductor, "GROW_S", 0.01)
-    run_faulty(tmp_path, budget=BUDGET, workers=1, progress=count_actors)
+    run_faulty(tmp_path, budget=BUDGET, workers=1)
     assert losses
     assert actors[-1] == 2
     assert contents(tmp_path / "store") == contents(calm, below=BUDGET)
