@@ -1,10 +1,38 @@
+import json
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def leade(monkeypatch, capsys):
+    """Runs a command in this process."""
+    from leade_ray.cli.app import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["leade", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Ran(stop.value.code, *capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture(scope="session")

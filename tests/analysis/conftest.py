@@ -1,11 +1,6 @@
-import json
-import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
-
-from leade_ray.cli.app import main
 
 LEAD_CAR = """\
 name: "<b>lead</b> & ]]> car"
@@ -14,28 +9,6 @@ ego: follow_lane
 participants:
   - {type: obstacle, position: front, behaviours: [stand]}
 """
-
-
-class Ran(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-@pytest.fixture
-def leade(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["leade", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Ran(stop.value.code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture(scope="session")

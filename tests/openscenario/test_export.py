@@ -13,7 +13,6 @@ from leade_ray.formats.scenario_file import load_scenario
 from leade_ray.scenario.concrete import Signals
 from leade_ray.scenario.conversion import to_batch
 from leade_ray.scenario.environment import LIGHT_NAMES, light_of, lights_at
-from tests.analysis.conftest import leade  # noqa: F401
 from tests.openscenario.playing import Straight, after, event, speed, state, write
 
 SCHEMAS = {"1.0": "1_0", "1.1": "1_1", "1.2": "1_2", "1.3": "1_3_1"}
@@ -94,7 +93,7 @@ def test_on_an_apollo_map_the_file_has_its_name_and_world_positions(make_store, 
     assert again["min_distance_m"] == pytest.approx(stored["min_distance_m"], abs=0.05)
 
 
-def test_the_commands(leade, idm_store, tmp_path):  # noqa: F811
+def test_the_commands(leade, idm_store, tmp_path):
     store, out = idm_store.folder, tmp_path / "out"
     assert [one["scenario_id"] for one in leade("export", store, 7, 5, "--out", out, "--json").json] == [5, 7]
     assert "Wrote 1 scenario" in leade("export", store, 5, "--format", "AVUnit", "--out", out).out
@@ -112,7 +111,7 @@ def test_the_commands(leade, idm_store, tmp_path):  # noqa: F811
     assert leade("simulate", tmp_path / "test.xosc", "--set", "x").code == 2
 
 
-def test_the_guide(leade, tmp_path, monkeypatch):  # noqa: F811
+def test_the_guide(leade, tmp_path, monkeypatch):
     root = Path(__file__).parents[2]
     monkeypatch.chdir(tmp_path)
     schema("1.2").assertValid(etree.parse(root / "examples" / "cut_in.xosc"))

@@ -1,39 +1,16 @@
-import json
 import shutil
-import sys
-from typing import NamedTuple
 
 import pytest
 
-from leade_ray.cli.app import main
 from leade_ray.perception import api
 
 
-class Ran(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        assert self.code == 0, self.err
-        return json.loads(self.out)
-
-
 @pytest.fixture
-def leade(monkeypatch, capsys, tmp_path):
-    """Runs a command in this process and in an empty folder, where starting Ray fails the test."""
+def leade(leade, monkeypatch, tmp_path):
+    """In an empty folder, where starting Ray fails the test."""
     monkeypatch.setattr("ray.init", lambda **_: pytest.fail("Ray was started"))
     monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["leade", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Ran(stop.value.code, *capsys.readouterr())
-
-    return run
+    return leade
 
 
 @pytest.fixture(scope="session")
