@@ -1,7 +1,8 @@
 """The decorators for compiled code.
 
 Compiled code never allocates: callers pass in every array. That lets numba drop reference counting, which otherwise
-costs more than the physics. Numbers passed between compiled functions are widened to int64 and float64.
+costs more than the physics. Numbers passed between compiled functions are widened to int64 and float64. Only a
+constant index may be negative.
 """
 
 from collections.abc import Callable

@@ -18,13 +18,15 @@ from numba.core import caching
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from leade_ray.linking import KernelPipeline
+
 _IMPORT = re.compile(r"^from (leade_ray[\w.]*) import", re.MULTILINE)
 _ROOT = Path(__file__).parents[1]
 
 
 class CachedKernel(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        super().__init__(function, targetoptions={"nopython": True, **options})
+        super().__init__(function, targetoptions={"nopython": True, **options}, pipeline_class=KernelPipeline)
         self._cache = _Cache(function)
 
     def compile(self, signature: Any) -> Any:
@@ -49,7 +51,8 @@ def cache_folder(module: str) -> Path:
         found = set(_IMPORT.findall(_source(pending.pop()))) - seen
         seen |= found
         pending += found
-    digest = hashlib.sha256("".join([numba.__version__, *map(_source, sorted(seen))]).encode()).hexdigest()[:16]
+    compiler = f"{numba.__version__} {os.environ.get('NUMBA_BOUNDSCHECK')}"
+    digest = hashlib.sha256("".join([compiler, *map(_source, sorted(seen))]).encode()).hexdigest()[:16]
     home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(home) / "leade-ray" / digest
 

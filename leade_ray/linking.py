@@ -1,4 +1,4 @@
-"""Functions that are only ever linked into kernels, and so need no machine code of their own.
+"""Builds each kernel as one program, from functions that have no machine code of their own.
 
 By default numba optimises and emits every function together with all that it calls, so the innermost are built again
 at each level of nesting. This relies on numba's internals, which is why its version is pinned.
@@ -7,15 +7,18 @@ at each level of nesting. This relies on numba's internals, which is why its ver
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import compiler, types
+from llvmlite.binding import Linkage
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher
+
+from leade_ray.indexing import ForwardIndexing
 
 
 class LinkedFunction(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         options = {"nopython": True, "no_cpython_wrapper": True, **options}
-        super().__init__(function, targetoptions=options, pipeline_class=_Pipeline)
+        super().__init__(function, targetoptions=options, pipeline_class=_LinkedPipeline)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.py_func(*args, **kwargs)
@@ -30,14 +33,30 @@ class LinkedFunction(CPUDispatcher):
         self.overloads[tuple(result.signature.args)] = result
 
 
-class _Pipeline(compiler.Compiler):
+class KernelPipeline(ForwardIndexing):
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = _WholeProgram(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _WholeProgram(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """LLVM drops a function's unused arguments, of which an atlas has dozens, only if it sees every caller."""
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
+
+
+class _LinkedPipeline(ForwardIndexing):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Unemitted(self.state.targetctx.codegen(), function.__qualname__)
         self.state.flags.no_compile = True
         return super().compile_extra(function)
 
 
-class _Library(JITCodeLibrary):
+class _Unemitted(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         pass
 

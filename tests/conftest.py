@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +7,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+# An index out of range, or a computed one below zero, would otherwise read or write memory unnoticed.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 
