@@ -9,8 +9,11 @@ from leade_ray.roads.atlas import clamp, wrap_angle
 
 @inner
 def play(waypoints: Rows, body: Row, mind: Row, t_s: float) -> None:
-    """Moves straight from one waypoint to the next. Before the first and after the last, it stands."""
-    while mind.action < len(waypoints) - 2 and waypoints[mind.action + 1].t_s <= t_s:
+    """Moves straight from one waypoint to the next. Before the first and after the last, it stands.
+
+    At a waypoint's own time it has the acceleration that led there, so that a driver cannot see what comes next.
+    """
+    while mind.action < len(waypoints) - 2 and waypoints[mind.action + 1].t_s < t_s - 1e-9:
         mind.action += 1
     a, b = waypoints[mind.action], waypoints[min(mind.action + 1, len(waypoints) - 1)]
     span_s = max(b.t_s - a.t_s, 1e-9)

@@ -10,6 +10,7 @@ from leade_ray.roads.terrain import Terrain
 from leade_ray.scenario.batch import ACTOR, PEDESTRIAN
 from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.trace import ARRIVED, CONTACT, TIME_LIMIT
+from leade_ray.scenario.vehicle import Vehicle
 from leade_ray.sim.bodies import BODY
 from leade_ray.sim.dynamics import drive_bicycle
 from leade_ray.sim.sensing import new_sensor, reset_sensor, sense
@@ -60,6 +61,22 @@ def test_a_scripted_participant_plays_its_motion_as_written():
     assert x[1, [0, 10, 30, 50, 70]] == pytest.approx([10, 10, 30, 50, 50])
     assert speed[1, [5, 30, 70]] == pytest.approx([0, 10, 0])
     assert (y[1] == 3.5).all() and (heading[1] == 0).all()
+
+
+def test_a_driver_does_not_see_scripted_braking_before_it_begins():
+    def commands(last_mps):
+        track = [
+            {"t_s": t_s, "position": f"right->{dist_m}", "speed_mps": speed_mps}
+            for t_s, dist_m, speed_mps in [(0, 125, 15), (2, 155, 15), (4, 170 + last_mps, last_mps)]
+        ]
+        traces = simulate(
+            straight(1), at("right->100", 15), "right->400", {"type": "car", "waypoints": track},
+            vehicle=Vehicle(sensor_latency_s=0),
+        )  # fmt: skip
+        return traces.controls.accel_mps2
+
+    steady, braking = commands(15), commands(0)
+    assert (steady[:21] == braking[:21]).all() and braking[21] < steady[21] - 1
 
 
 def test_poses_on_a_utm_map_match_those_near_the_origin():

@@ -14,7 +14,6 @@ from leade_ray.scenario.trace import STEPS_PER_S
 
 DRIVING_MPS, WALKING_MPS = 6.0, 1.4  # where no state gives a speed
 STOPPING_MPS2 = 3.0
-JUST_AFTER_S = 1e-7  # at a waypoint's own time, a driver would already see the acceleration that follows it
 
 
 class _Stretch(NamedTuple):
@@ -45,7 +44,6 @@ def waypoints_of(
         shown_mps = np.repeat(recorded_mps, 2)[1:-1]
         speed_mps = shown_mps[at] + elapsed * np.diff(shown_mps)[at]
         t_s, spots, heading_rad, speed_mps = _with_jerk(t_s, spots, heading_rad, speed_mps)
-    t_s[1:] += JUST_AFTER_S
     return [
         {"t_s": t, "position": (spot.real, spot.imag), "heading_rad": heading, "speed_mps": speed}
         for t, spot, heading, speed in zip(*(one.tolist() for one in (t_s, spots, heading_rad, speed_mps)), strict=True)
