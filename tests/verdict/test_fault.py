@@ -3,8 +3,8 @@
 import pytest
 
 from tests.verdict.cases import CASES, LAWFUL, ahead, ego
-from tests.verdict.staging import Mover, stage
-from tests.worlds import straight
+from tests.verdict.staging import Mover, stage, through
+from tests.worlds import crossroads, straight
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -31,6 +31,13 @@ def test_a_scenario_is_filed_under_its_collision_though_speeding_came_first():
 def test_an_ego_fault_violation_outranks_a_collision_that_is_not_its_fault():
     row = stage(straight(), ego(18), ahead("car", -45, 26))["scenarios"].to_pylist()[0]
     assert (row["violation"], row["fault"], row["min_distance_m"]) == ("speeding", "ego", 0)
+
+
+def test_straying_across_a_side_road_is_not_running_its_stop_sign():
+    astray = through("ego", "west", "cross", 40, 8)
+    astray.shifts = ((0.5, 3, -5), (6, 2, 5))
+    events = stage(crossroads("minor_stop"), astray, duration_s=10)["events"].to_pylist()
+    assert [event["kind"] for event in events if event["fault"]] == ["off_road"]
 
 
 def test_measures_agree_with_a_hand_calculation():
