@@ -29,6 +29,7 @@ _HOMES = {
     "simulate": "leade_ray.campaign.single",
     "triage": "leade_ray.analysis.known",
     "v2x": "leade_ray.perception.api",
+    "write_report": "leade_ray.analysis.report.build",
 }
 __all__ = list(_HOMES)
 

@@ -1,5 +1,6 @@
 """The `leade` command. Commands import what they need when they run, which keeps `--help` quick."""
 
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -58,7 +59,10 @@ app.command("minimize", hidden=True)(minimise.minimise)
 
 
 @app.callback(invoke_without_command=True)
-def _group(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+def _group(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    context.call_on_close(sys.stdout.flush)  # while a closed pipe can still be handled
     if version:
         print(f"leade-ray {__version__}")
         raise typer.Exit
@@ -68,6 +72,10 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     try:
         app(prog_name="leade")
+    except SystemExit as ending:
+        if isinstance(ending.__context__, BrokenPipeError):  # typer and rich would exit 1, which means a failed gate
+            sys.exit(128 + signal.SIGPIPE)
+        raise
     except (InputError, InfrastructureError) as error:
         print(f"leade: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 3)

@@ -2,19 +2,27 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from leade_ray.cli.campaign_options import (
+    AddressOption,
+    CampaignArgument,
+    DriverOption,
+    MapOption,
+    RequirementsOption,
+    WindowOption,
+    WorkersOption,
+    option,
+)
 from leade_ray.cli.output import AsJson, print_json, print_table
-from leade_ray.cli.run import option
 
 TESTED = ("types", "scenarios_per_violation")
 
 
 def compare(
-    campaign: Annotated[Path | None, typer.Argument(help="A campaign file. Options override it.")] = None,
+    campaign: CampaignArgument = None,
     algorithms: Annotated[
         list[str] | None,
         option("May be repeated; the others are tested against the first. Default: all.", "NAME", "--algorithm"),
@@ -23,12 +31,12 @@ def compare(
     seed: Annotated[int | None, option("The first seed. Default: 0.", "N")] = None,
     budget: Annotated[int | None, option("Scenarios in each run. Default: 3,750.", "N")] = None,
     time: Annotated[str | None, option("Give each run this long instead, such as 90s or 2h.", "DURATION")] = None,
-    map: Annotated[Path | None, option("OpenDRIVE or Apollo map. Default: our own town.")] = None,
-    requirements: Annotated[list[Path] | None, option("File or folder; may be repeated.")] = None,
-    driver: Annotated[str | None, option("The system under test. Default: reference.", "DRIVER")] = None,
-    window: Annotated[int | None, option("Scenarios in flight.", "N")] = None,
-    workers: Annotated[int | None, option("Rigs. Default: as many as fit.", "N")] = None,
-    address: Annotated[str | None, option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
+    map: MapOption = None,
+    requirements: RequirementsOption = None,
+    driver: DriverOption = None,
+    window: WindowOption = None,
+    workers: WorkersOption = None,
+    address: AddressOption = None,
     out: Annotated[
         str | None, option("A folder for the stores and results; a rerun continues it. Default: runs/compare.", "DIR")
     ] = None,

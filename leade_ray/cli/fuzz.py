@@ -10,25 +10,35 @@ from typing import Annotated
 import typer
 
 from leade_ray.campaign.progress import counted, one_line
+from leade_ray.cli.campaign_options import (
+    AddressOption,
+    DriverOption,
+    EgoOption,
+    OutOption,
+    SeedOption,
+    TimeOption,
+    WorkersOption,
+    option,
+)
+from leade_ray.cli.display import Display
 from leade_ray.cli.output import AsJson, print_json, print_table
-from leade_ray.cli.run import Display, option
 
 
 def fuzz(
     seeds: Annotated[list[Path], typer.Argument(help="OpenSCENARIO files.", metavar="SEED.xosc...")],
     mutants: Annotated[str, option("Which to make. Default: all.", "all|environment|behaviour")] = "all",
     algorithm: Annotated[str, option("Default: fuzzscene.", "fuzzscene|random")] = "fuzzscene",
-    driver: Annotated[str | None, option("The system under test. Default: reference.", "DRIVER")] = None,
+    driver: DriverOption = None,
     campaign: Annotated[Path | None, option("A campaign file, for its driver, vehicle, oracles and rigs.")] = None,
-    ego: Annotated[str | None, option("The entity that the driver takes over.", "NAME")] = None,
+    ego: EgoOption = None,
     map: Annotated[Path | None, option("Default: the map that each seed names.")] = None,
     budget: Annotated[int | None, option("Runs in all. Default: 1,000 a seed, or 100 on a slow rig.", "N")] = None,
-    time: Annotated[str | None, option("Stop after this long, such as 90s or 2h.", "DURATION")] = None,
-    seed: Annotated[int | None, option("Of the random numbers. Default: 0.", "N")] = None,
+    time: TimeOption = None,
+    seed: SeedOption = None,
     window: Annotated[int | None, option("Mutants in flight. More rigs need more. Default: 64.", "N")] = None,
-    workers: Annotated[int | None, option("Rigs. Default: as many as fit.", "N")] = None,
-    address: Annotated[str | None, option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
-    out: Annotated[str | None, option("The store; a rerun continues it. Default: new, in runs/.", "DIR_OR_URI")] = None,
+    workers: WorkersOption = None,
+    address: AddressOption = None,
+    out: OutOption = None,
     keep: Annotated[int, option("Failing mutants to save, of each seed and type. Default: 100.", "N")] = 100,
     as_json: AsJson = False,
 ) -> None:

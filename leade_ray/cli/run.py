@@ -1,34 +1,38 @@
 """`leade run`."""
 
-import math
-import os
 import shlex
-import shutil
 import sys
-import time
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from leade_ray.campaign.progress import Progress, clock, counted, one_line
+from leade_ray.cli.campaign_options import (
+    AddressOption,
+    CampaignArgument,
+    DriverOption,
+    EgoOption,
+    MapOption,
+    OutOption,
+    RequirementsOption,
+    SeedOption,
+    TimeOption,
+    WindowOption,
+    WorkersOption,
+    option,
+)
+from leade_ray.cli.display import Display
 from leade_ray.cli.dry_run import print_dry_run
 from leade_ray.cli.output import AsJson, print_json
 
-PLAIN_LINE_S = 10.0
 MAX_UNHOSTED_SHOWN = 10
 
 
-def option(help: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
-
-
 def run(
-    campaign: Annotated[Path | None, typer.Argument(help="A campaign file. Options override it.")] = None,
-    map: Annotated[Path | None, option("OpenDRIVE or Apollo map. Default: our own town.")] = None,
-    requirements: Annotated[list[Path] | None, option("File or folder; may be repeated. Default: our library.")] = None,
+    campaign: CampaignArgument = None,
+    map: MapOption = None,
+    requirements: RequirementsOption = None,
     accept_unread: Annotated[
         bool, option("Run requirements despite words not understood.", None, "--accept-unread")
     ] = False,
@@ -36,7 +40,7 @@ def run(
         list[Path] | None, option("OpenSCENARIO, AVUnit or YAML files or folders to run instead; may be repeated.")
     ] = None,
     reports: Annotated[list[Path] | None, option("Crash reports to reconstruct and vary; may be repeated.")] = None,
-    ego: Annotated[str | None, option("The OpenSCENARIO entity that the driver takes over.", "NAME")] = None,
+    ego: EgoOption = None,
     variations: Annotated[
         str | None, option("What to do with parameter variation files. Default: full.", "full|search|skip")
     ] = None,
@@ -44,15 +48,15 @@ def run(
         bool, option("List what would run and what is unsupported, and run nothing.", None, "--dry-run")
     ] = False,
     junit: Annotated[Path | None, option("Write a JUnit case for each file or requirement.", "FILE.xml")] = None,
-    driver: Annotated[str | None, option("The system under test: reference, idm, FILE.py:Class...", "DRIVER")] = None,
+    driver: DriverOption = None,
     algorithm: Annotated[str | None, option("The search: leade, random...", "NAME")] = None,
     budget: Annotated[int | None, option("Scenarios in all. Default: 20,000, or 500 on a slow rig.", "N")] = None,
-    time: Annotated[str | None, option("Stop after this long, such as 90s or 2h.", "DURATION")] = None,
-    seed: Annotated[int | None, option("The same seed gives the same campaign. Default: 0.", "N")] = None,
-    window: Annotated[int | None, option("Scenarios in flight. More rigs need more.", "N")] = None,
-    workers: Annotated[int | None, option("Rigs. Default: as many as fit.", "N")] = None,
-    address: Annotated[str | None, option("A Ray cluster's HOST:PORT, auto or local.", "RAY")] = None,
-    out: Annotated[str | None, option("The store; a rerun continues it. Default: new, in runs/.", "DIR_OR_URI")] = None,
+    time: TimeOption = None,
+    seed: SeedOption = None,
+    window: WindowOption = None,
+    workers: WorkersOption = None,
+    address: AddressOption = None,
+    out: OutOption = None,
     keep_traces: Annotated[str | None, option("Whose traces to store. Default: all.", "all|findings")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -78,33 +82,6 @@ def run(
                 print_json(asdict(display.summary))
             else:
                 _print_summary(display.summary)
-
-
-class Display:
-    """One line that rewrites itself on a terminal; elsewhere a plain line now and then."""
-
-    def __init__(self) -> None:
-        self.summary: Progress | None = None
-        self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._printed_at = -math.inf
-
-    def show(self, progress: Progress) -> None:
-        if progress.state != "running":
-            self.summary = progress
-        elif self._is_terminal:
-            self.clear()
-            print(one_line(progress)[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - self._printed_at >= PLAIN_LINE_S * (1 if progress.elapsed_s < 600 else 6):
-            self._printed_at = time.monotonic()
-            self.say(f"{clock(progress.elapsed_s)}: {one_line(progress)}")
-
-    def say(self, text: str) -> None:
-        self.clear()
-        print(text, file=sys.stderr, flush=True)
-
-    def clear(self) -> None:
-        if self._is_terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def _print_summary(summary: Progress) -> None:

@@ -53,6 +53,12 @@ class Folder:
             found = self.filesystem.get_file_info(fs.FileSelector(self.path(folder), allow_not_found=True))
             return sorted(info.base_name for info in found)
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Of each file in `folder`, in bytes."""
+        with self._reporting("list"):
+            found = self.filesystem.get_file_info(fs.FileSelector(self.path(folder), allow_not_found=True))
+        return {info.base_name: info.size for info in found}
+
     def exists(self, name: str) -> bool:
         with self._reporting("read"):
             return self.filesystem.get_file_info(self.path(name)).type != fs.FileType.NotFound

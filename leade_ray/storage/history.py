@@ -102,7 +102,7 @@ def tally_of(folder: Folder, stop_id: float = np.inf) -> tuple[Tally, int]:
     found = shards_in(folder, COMMIT_TABLE)
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         saved = json.loads(folder.read(TALLY) or b"")
-        if saved["shards"] == _digest(found) and all(shard.last_id < stop_id for shard in found):
+        if saved["shards"] == _digest(folder) and all(shard.last_id < stop_id for shard in found):
             scenarios, failed, findings = map(int, saved["counts"])
             if not journal.entries(folder):
                 return Tally(scenarios, failed, findings, set(saved["finding_types"])), scenarios
@@ -117,12 +117,13 @@ def save_tally(folder: Folder, tally: Tally) -> None:
     """Spares `tally_of` from opening every shard, for as long as they stay the same."""
     with suppress(StoreError):
         saved = {
-            "shards": _digest(shards_in(folder, COMMIT_TABLE)),
+            "shards": _digest(folder),
             "counts": [tally.scenarios, tally.failed, tally.findings],
             "finding_types": sorted(tally.finding_types),
         }
         folder.write(TALLY, json.dumps(saved).encode())
 
 
-def _digest(found: list[Shard]) -> str:
-    return digest(" ".join(shard.stem for shard in found).encode())
+def _digest(folder: Folder) -> str:
+    """With sizes, so that a file cut short by a failed copy is opened, and reported."""
+    return digest(repr(sorted(folder.sizes(COMMIT_TABLE).items())).encode())

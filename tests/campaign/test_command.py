@@ -10,24 +10,14 @@ import sys
 import psutil
 import pytest
 
-from leade_ray.cli.app import main
 from leade_ray.storage import history
 from leade_ray.storage.folder import Folder
 from tests.campaign.helpers import MOST, ROOT, RUN_SMALL, WINDOW, contents, survivors, wait_for
 
 
-@pytest.fixture
-def leade(monkeypatch, capsys):
-    """Runs a command in this process, where starting Ray fails the test. Gives (exit code, stdout, stderr)."""
+@pytest.fixture(autouse=True)
+def no_ray_in_this_process(monkeypatch):
     monkeypatch.setattr("ray.init", lambda **_: pytest.fail("Ray was started"))
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["leade", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return call
 
 
 def start(store, *extra):
@@ -58,7 +48,7 @@ def test_a_campaign_ended_in_every_way_equals_an_undisturbed_one(calm, tmp_path,
         wait_for(lambda: not survivors(family), timeout_s=30)  # noqa: B023
         assert before.items() <= published().items()
 
-    stopped = json.loads(leade("status", store, "--json")[1])
+    stopped = leade("status", store, "--json").json
     assert stopped["state"] == "stopped"
     summary = json.loads(start(store, "--json").communicate()[0])
     assert (summary["state"], summary["scenarios"]) == ("complete", MOST)
@@ -102,10 +92,29 @@ def test_a_store_is_not_put_where_ray_would_delete_it(leade, tmp_path, monkeypat
 
 def test_status_trusts_a_saved_tally_only_while_the_shards_are_the_same(calm, leade, tmp_path, monkeypatch):
     store = shutil.copytree(calm, tmp_path / "store")
-    counted = json.loads(leade("status", store, "--json")[1])
+    counted = leade("status", store, "--json").json
     history.save_tally(Folder(store), history.tally_of(Folder(store))[0])
     min(store.glob("scenarios/0*")).unlink()
-    assert json.loads(leade("status", store, "--json")[1])["scenarios"] == counted["scenarios"] - WINDOW // 4
+    assert leade("status", store, "--json").json["scenarios"] == counted["scenarios"] - WINDOW // 4
     shutil.copytree(calm, store, dirs_exist_ok=True)
     monkeypatch.setattr(history, "read_file", lambda *_: pytest.fail("a shard was opened"))
-    assert json.loads(leade("status", store, "--json")[1]) == counted
+    assert leade("status", store, "--json").json == counted
+
+
+def test_status_names_a_shard_that_was_cut_short(calm, leade, tmp_path):
+    store = shutil.copytree(calm, tmp_path / "store")
+    history.save_tally(Folder(store), history.tally_of(Folder(store))[0])
+    os.truncate(shard := min(store.glob("scenarios/0*")), 1000)
+    code, _, err = leade("status", store)
+    assert code == 2 and shard.name in err
+
+
+@pytest.mark.parametrize("arguments", [["SELECT * FROM traces", "--json"], ["SELECT 1"]])
+def test_a_closed_pipe_is_quiet_and_is_no_failed_gate(calm, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "leade_ray", "query", calm, *arguments]
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    ended = subprocess.run(command, cwd=ROOT, env=buffered, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")
