@@ -31,6 +31,11 @@ class Leade(GatedSearcher):
     def seeds(self, uniform: Floats) -> Floats:
         return uniform if "harsh-seeds" in self._without else self._harsh.bend(uniform)
 
+    def founders(self, uniform: Floats) -> Floats:
+        if {"harsh-seeds", "crowding"} & {*self._without} or not len(uniform):
+            return self.seeds(uniform)
+        return self._harsh.crowded(len(uniform), self.random_state)
+
     def learn(self, members: Population) -> None:
         super().learn(members)
         self._promise = sum(member.fitness for member in self.pop) + FRESH**GREED

@@ -17,7 +17,8 @@ from leade_ray.search.space import Space
 STEPS = np.array([0.04, 0.08, 0.16, 0.27])  # one is drawn for each child
 FINDING_STRIDE = 1.7  # a finding's children go further: near it lies only more of the same
 TWO_WHEELERS_ABOVE = 0.75  # of the class gene
-CLASS_RATE, CHOICE_RATE, PARAMETER_RATE, APPROACH_RATE, SITE_RATE = 0.45, 0.15, 0.4, 0.4, 0.3
+CLASS_RATE, CHOICE_RATE, PARAMETER_RATE, APPROACH_RATE, SITE_RATE = 0.4, 0.15, 0.15, 0.8, 0.5
+ECHO_RATE = 0.3  # of a finding's children
 
 
 class FittestSurvival(Survival):
@@ -69,7 +70,7 @@ class EncounterMutation(Mutation):
         random_state: Any, **_: Any,
     ) -> Floats:  # fmt: skip
         """`focus` is the actor that came closest in each parent. Genes that are drawn anew come from `fresh`."""
-        step, recast, rechoose, jump, which, approach, move, bystander = random_state.random((8, len(X)))
+        step, recast, rechoose, jump, which, approach, move, bystander, echo = random_state.random((9, len(X)))
         redrawn = np.zeros(X.shape, bool)
         redrawn[:, genes.EGO_SPEED] = redrawn[:, genes.APPROACH] = is_finding & (approach < APPROACH_RATE)
         if "site-moves" not in self._without:
@@ -86,7 +87,12 @@ class EncounterMutation(Mutation):
         own[rows, focus[rows] - 1, parameter] = jump[rows] < PARAMETER_RATE
 
         sigmas = STEPS[_whole(step, len(STEPS))] * np.where(is_finding, FINDING_STRIDE, 1)
+        if "echoes" not in self._without:  # whether the same failure happens elsewhere
+            echoes = is_finding & (echo < ECHO_RATE)
+            sigmas[echoes], redrawn[echoes] = STEPS[0], np.arange(problem.n_var) == genes.SITE
         steps = sigmas[:, None] * ~problem.is_categorical * random_state.standard_normal(X.shape)
+        if "worsening" not in self._without:  # seeds start near the worst, so a free step would mostly ease it
+            steps[:, genes.SEVERITY] = np.abs(steps[:, genes.SEVERITY])
         children = np.where(redrawn, fresh, X + steps).clip(0, 1)  # on the bounds is where much goes wrong
         if "class-change" not in self._without:  # the same encounter with the other class is another type
             rows = np.flatnonzero((recast < CLASS_RATE) & (focus > problem.required))

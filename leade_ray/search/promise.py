@@ -10,10 +10,10 @@ from leade_ray.search.archive import Archive
 from leade_ray.verdict.types import OTHER_FAULT, unpack
 
 # Worths are relative to a run in which nothing came near.
-FINDING, OTHERS_FAULT, FRESH = 13.0, 5.0, 1.5
+FINDING, OTHERS_FAULT, FRESH = 12.0, 5.0, 1.5
 GAP_GAIN, GAP_SCALE_M, TTC_GAIN, TTC_SCALE_S = 2.2, 0.5, 0.5, 0.5
 # The counts at which a worth has halved: findings of its type, close approaches of its type, and its own children.
-FOUND_HALF, APPROACHED_HALF, TRIES_HALF = 6, 100, 60
+FOUND_HALF, APPROACHED_HALF, TRIES_HALF = 8, 100, 60
 GREED = 3  # children go by this power of the worth, so most go to the best few
 
 

@@ -72,6 +72,10 @@ class Searcher(Algorithm):
         """Fresh genomes of the algorithm's own, for when it has nothing to breed from."""
         return uniform
 
+    def founders(self, uniform: Floats) -> Floats:
+        """The seeds of the first generation, which no result can inform."""
+        return self.seeds(uniform)
+
     def breed(self, count: int) -> Brood:
         """The next generation, from `pop`, which is not empty."""
         raise NotImplementedError
@@ -90,7 +94,7 @@ class Searcher(Algorithm):
             brood = self.breed(count)
         else:
             brood = Brood.fresh(self.problem.sample(count, rng))
-            brood.genomes[shared:] = self.seeds(brood.genomes[shared:])
+            brood.genomes[shared:] = (self.founders if self.n_iter == 1 else self.seeds)(brood.genomes[shared:])
         self.generations = np.where(np.arange(count) < shared, 0, self.n_iter)
         genomes = np.ascontiguousarray(brood.genomes)
         self.batch = self.problem.realise(genomes, rng)

@@ -9,8 +9,9 @@ from leade_ray.settings import Settings
 AlgorithmName = Literal["leade", "random", "av-fuzzer", "mosat", "behavexplor", "leade-published"]
 ALGORITHMS: tuple[str, ...] = get_args(AlgorithmName)[:5]  # those that a comparison runs by default
 Mechanism = Literal[
-    "harsh-seeds", "near-misses", "rarity", "niches", "allocation", "bystanders", "site-moves", "class-change"
-]
+    "harsh-seeds", "crowding", "near-misses", "rarity", "niches", "allocation", "bystanders", "site-moves",
+    "class-change", "worsening", "echoes",
+]  # fmt: skip
 MECHANISMS: tuple[str, ...] = get_args(Mechanism)
 
 

@@ -12,7 +12,13 @@ from leade_ray.search.baselines.behaviour import run_distance, windows_of
 from leade_ray.search.baselines.mosat import MotifMutation
 from leade_ray.search.distance import mean_distances
 from leade_ray.search.gated import crossover_scores, mutation_scores
-from leade_ray.search.operators import TWO_WHEELERS_ABOVE, EncounterCrossover, EncounterMutation, ProportionalSelection
+from leade_ray.search.operators import (
+    ECHO_RATE,
+    TWO_WHEELERS_ABOVE,
+    EncounterCrossover,
+    EncounterMutation,
+    ProportionalSelection,
+)
 from leade_ray.search.promise import FINDING, TRIES_HALF, near_miss_worths, rarity, worth_left
 from leade_ray.search.searcher import gaps_m
 from leade_ray.search.seeds import HarshSeeds, role_weight
@@ -117,7 +123,41 @@ def test_harsh_seeds_put_more_in_the_egos_way_and_rule_nothing_out(space, rng):
     assert ((harsh >= 0) & (harsh <= 1)).all()
     assert np.ptp(np.histogram(harsh[:, genes.SITE], 10, (0, 1))[0]) <= 1
     assert len(np.unique((space.actors(harsh)[..., genes.ROLE] * len(weights)).astype(int))) == len(weights)
-    assert (weights[extras_of(harsh)] == 1).sum() > 3 * (weights[extras_of(space.sample(3000, rng))] == 1).sum()
+    assert (weights[extras_of(harsh)] >= 1).sum() > 3 * (weights[extras_of(space.sample(3000, rng))] >= 1).sum()
+
+
+def test_crowded_seeds_have_more_extras_that_find_room(space, rng):
+    def mean_extras(genomes):
+        return space.realise(genomes, rng).scenes.actor_count.mean() - 1 - space.required
+
+    seeds = HarshSeeds(space)
+    crowded = seeds.crowded(300, rng)
+    assert crowded.shape == (300, space.n_var)
+    assert mean_extras(crowded) > mean_extras(seeds.bend(space.sample(300, rng))) + 0.2
+
+
+def children_of(space, genomes, rng, is_finding, without=()):
+    count = len(genomes)
+    return EncounterMutation(without)._do(
+        space, genomes, focus=np.full(count, 2), is_finding=np.full(count, is_finding),
+        is_gated_in=np.zeros(count, bool), fresh=space.sample(count, rng), random_state=rng,
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize(("without", "eases"), [((), False), (("worsening",), True)])
+def test_a_childs_weather_is_no_milder_than_its_parents(space, rng, without, eases):
+    genomes = space.sample(200, rng)
+    change = (children_of(space, genomes, rng, False, without) - genomes)[:, genes.SEVERITY]
+    assert (change > 0).any() and (change < 0).any() == eases
+
+
+def test_some_children_of_a_finding_are_nearly_the_same_encounter_at_another_site(space, rng):
+    genomes = HarshSeeds(space).bend(space.sample(1000, rng))
+    change = np.abs(children_of(space, genomes, rng, True) - genomes)
+    echoes = change[change[:, genes.SITE] > 0]
+    assert len(echoes) / 1000 == pytest.approx(ECHO_RATE, abs=0.05)
+    assert echoes[:, ~space.is_categorical].max() < 0.25 and not space.actors(echoes)[..., genes.ROLE].any()
+    assert (children_of(space, genomes, rng, True, ["echoes"]) == genomes)[:, genes.SITE].all()
 
 
 def test_only_a_gated_parent_changes_site_or_company_and_the_critical_participant_stays(space, rng):
