@@ -180,7 +180,8 @@ def types_found(
 ) -> None:
     def row(name: str) -> list[Any]:
         medians = [median(counts(bench.runs(name, seeds, one, **job))) for one in algorithms]
-        return [name, *medians, f"{medians[0] / max(medians[1:]):.2f}x"]
+        best = max(medians[1:])
+        return [name, *medians, f"{medians[0] / best:.2f}x" if best else "they found none"]
 
     header = ["Map", *(f"`{one}`" for one in algorithms), "Over the best"]
     table(f"Types with {job}, median of {seeds} seeds", header, map(row, maps))

@@ -82,10 +82,11 @@ class _Encoder:
             ego.destination_lane, ego.destination_dist_m = self._position(scenario.ego.destination)
         scenes["roams"] = not (scenario.ego.destination and scenario.ego.must_arrive)
         tracks, own = [rows(0, WAYPOINT)], start_box(self._terrain.atlas, ego)
+        jumpers = scenario.storyboard.jumpers_at_start() if scenario.storyboard else set()
         for index, participant in enumerate(scenario.participants, 1):
             self._who = f"participants[{index}]"
             tracks.append(self._participant(participant, actors[index], actions[index]))
-            if separation_m(own, self._box(actors[index], tracks[-1])) <= 0:
+            if index not in jumpers and separation_m(own, self._box(actors[index], tracks[-1])) <= 0:
                 raise self._error("it starts overlapping the ego")
         waypoints = np.concatenate(tracks, dtype=WAYPOINT).view(np.recarray)
         for name, value in scenario.environment:

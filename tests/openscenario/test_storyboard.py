@@ -170,6 +170,17 @@ def test_a_synchronised_car_arrives_with_its_master(tmp_path, goal_m, final):
     assert path.speed[110] == approx(2 * 200 / 11 - 20 if final == "" else final, abs=0.1)
 
 
+def test_a_car_placed_on_the_ego_may_be_moved_clear_by_a_gap_in_init(tmp_path):
+    gap = """<Private entityRef="Car"><PrivateAction><LongitudinalAction><LongitudinalDistanceAction entityRef="Ego"
+      timeGap="2" freespace="true" continuous="false" displacement="leadingReferencedEntity"/>
+      </LongitudinalAction></PrivateAction></Private>"""
+    on_the_ego = EGO + start("Car", on_lane(-2, 12), 10)
+    ego, path = play(write(tmp_path, init=on_the_ego + gap)).paths
+    assert path.x[[0, 100]] - ego.x[[0, 100]] - 4 == approx(20, abs=0.05)
+    with pytest.raises(leade_ray.InputError, match="starts overlapping"):
+        play(write(tmp_path, init=on_the_ego))
+
+
 def test_a_gap_is_closed_within_the_limits_given(tmp_path):
     action = """<PrivateAction><LongitudinalAction><LongitudinalDistanceAction entityRef="Ego" timeGap="2"
       freespace="true" continuous="true" displacement="leadingReferencedEntity">

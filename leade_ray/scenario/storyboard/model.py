@@ -262,3 +262,8 @@ class Storyboard(Part):
     init: tuple[Command, ...] = ()
     stories: tuple[Element, ...] = ()
     stop: Trigger = ()
+
+    def jumpers_at_start(self) -> set[int]:
+        """The numbers of the entities that `init` moves off their start before the first step."""
+        names = {command.who for command in self.init if isinstance(command, KeepGap) and not command.limits}
+        return {number for number, entity in enumerate(self.entities) if entity.name in names}
