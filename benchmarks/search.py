@@ -3,7 +3,7 @@
     python benchmarks/search.py MAPS_FOLDER [--parts targets long ablation ...] [--seeds 10] [--cache FOLDER]
 
 MAPS_FOLDER holds opendrive/ and apollo/. Runs are serial, in this process, and give the rows that a campaign would.
-Each is kept in the cache, which is good for one version of the code. The default parts take about 15 CPU-minutes;
+Each is kept in the cache, which is good for one version of the code. The default parts take about 45 CPU-minutes;
 `--parts fiss` takes hours unless it is cut down.
 """
 
@@ -36,7 +36,7 @@ from leade_ray.search.plan import SearchPlan
 from leade_ray.search.serial import search, simulated
 from leade_ray.search.settings import ALGORITHMS, MECHANISMS, SearchSettings
 
-BUDGET, LONG_BUDGET = 3750, 50_000
+BUDGET, DEFAULT_BUDGET, LONG_BUDGET = 3750, 20_000, 50_000
 HELD_OUT = {"Town10HD": "opendrive/Town10HD.xodr", "san_francisco": "apollo/san_francisco", "town": str(data.TOWN)}
 TUNING = {"Town01": "opendrive/Town01.xodr", "Town03": "opendrive/Town03.xodr", "borregas_ave": "apollo/borregas_ave"}
 BASELINES = ALGORITHMS[1:]
@@ -51,6 +51,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "`leade-published`": {"algorithm": "leade-published"},
     "`random`": {"algorithm": "random"},
 }
+# These need more generations than BUDGET gives to tell.
+SLOW_TO_TELL = ("niches", "bystanders", "site-moves", "class-change", "worsening")
 ORIGINAL_SIZE = {"window": 16, "offspring": 4}  # populations of four, with some thirty generations or more each
 
 
@@ -187,25 +189,25 @@ def types_found(
     table(f"Types with {job}, median of {seeds} seeds", header, map(row, maps))
 
 
-def ablation(bench: Bench, seeds: int) -> None:
+def ablation(bench: Bench, seeds: int, budget: int, labels: Iterable[str]) -> None:
     def row(label: str) -> list[Any]:
-        runs = [bench.runs(name, seeds, **ABLATIONS[label]) for name in TUNING]
+        runs = [bench.runs(name, seeds, budget=budget, **ABLATIONS[label]) for name in TUNING]
         cells = []
         for values in (list(map(counts, runs)), [[one.violations for one in group] for group in runs]):
             error = np.sqrt(np.var(values, axis=1, ddof=1).sum() / seeds)
             cells.append(f"{np.mean(values, axis=1).sum():.1f} ± {error:.1f}")
         return [label, *cells]
 
-    title = f"Ablation at {BUDGET:,} scenarios: the sum over three maps of the mean of {seeds} seeds, ± standard error"
-    table(title, ["Variant", "Types", "Distinct violations"], map(row, ABLATIONS))
+    title = f"Ablation at {budget:,} scenarios: the sum over three maps of the mean of {seeds} seeds, ± standard error"
+    table(title, ["Variant", "Types", "Distinct violations"], map(row, labels))
 
 
 def main() -> None:
-    parts = ["targets", "long", "ablation", "small-window", "idm", "fiss"]
+    parts = ["targets", "long", "ablation", "long-ablation", "small-window", "idm", "fiss"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("maps", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts[:-1])
-    parser.add_argument("--seeds", type=int, default=10, help="For the targets and the ablation.")
+    parser.add_argument("--seeds", type=int, default=10, help="For the targets and the ablations.")
     parser.add_argument("--few-seeds", type=int, default=3, help="For the other drivers and the small window.")
     parser.add_argument("--cache", type=Path)
     parser.add_argument("--fiss-budget", type=int, default=1000)
@@ -218,7 +220,10 @@ def main() -> None:
     actions = {
         "targets": partial(targets, bench, options.seeds, "long" in options.parts),
         "long": partial(types_found, bench, HELD_OUT, 1, budget=LONG_BUDGET),
-        "ablation": partial(ablation, bench, options.seeds),
+        "ablation": partial(ablation, bench, options.seeds, BUDGET, ABLATIONS),
+        "long-ablation": partial(
+            ablation, bench, options.seeds, DEFAULT_BUDGET, ["`leade`", *(f"without `{one}`" for one in SLOW_TO_TELL)]
+        ),
         "small-window": partial(few, **ORIGINAL_SIZE),
         "idm": partial(few, driver="idm", budget=BUDGET),
         "fiss": partial(
