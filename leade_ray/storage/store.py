@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from leade_ray.roads.model import RoadNetwork
     from leade_ray.scenario.requirement import Requirement
 
+FILES_AT_ONCE = 256  # a dataset keeps the parsed footer of every file that it has read
+
 
 class Store:
     def __init__(self, folder: Folder, manifest: dict[str, Any]) -> None:
@@ -146,8 +148,10 @@ class Store:
             raise self._unreadable(error) from None
 
     def _read(self, paths: list[str], columns: Sequence[str] | None, filter: Any) -> pa.Table:
+        names = None if columns is None else list(columns)
+        groups = (paths[first : first + FILES_AT_ONCE] for first in range(0, len(paths), FILES_AT_ONCE))
         try:
-            return self._dataset(paths).to_table(None if columns is None else list(columns), filter)
+            return pa.concat_tables(self._dataset(group).to_table(names, filter).combine_chunks() for group in groups)
         except (pa.ArrowInvalid, OSError) as error:
             raise self._unreadable(error) from None
 

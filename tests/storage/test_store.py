@@ -63,6 +63,16 @@ def test_an_empty_store_reads_and_a_moved_one_keeps_its_map(tmp_path):
     assert store.network.lanes.keys() == load_map(data.TOWN).lanes.keys()
 
 
+def test_a_table_of_more_files_than_are_read_at_once_comes_whole_and_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("leade_ray.storage.store.FILES_AT_ONCE", 2)
+    with writer(tmp_path) as live:
+        for first in range(0, 10, 2):
+            put(live, [first, first + 1])
+    store = open_store(tmp_path)
+    assert store.table("scenarios", ["scenario_id"])["scenario_id"].to_pylist() == list(range(10))
+    assert store.table("scenarios", ["note"], pc.field("scenario_id") > 7)["note"].to_pylist() == ["=8+1", "=9+1"]
+
+
 def test_readers_see_only_commits_and_open_only_the_files_they_need(tmp_path):
     with writer(tmp_path) as live:
         first, second = put(live, [0, 1]), put(live, [2, 3])
