@@ -207,16 +207,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("maps", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts[:-1])
-    parser.add_argument("--seeds", type=int, default=10, help="For the targets and the ablations.")
-    parser.add_argument("--few-seeds", type=int, default=3, help="For the other drivers and the small window.")
+    parser.add_argument("--seeds", type=int, default=10, help="For all but the long runs and fiss.")
     parser.add_argument("--cache", type=Path)
+    parser.add_argument("--fiss-seeds", type=int, default=3)
     parser.add_argument("--fiss-budget", type=int, default=1000)
     parser.add_argument("--fiss-window", type=int, default=SearchSettings().window)
     parser.add_argument("--fiss-algorithms", nargs="+", choices=ALGORITHMS, default=ALGORITHMS)
     options = parser.parse_args()
     bench = Bench(options.maps, options.cache or Path(tempfile.mkdtemp(prefix="leade-search-")))
     bench.cache.mkdir(parents=True, exist_ok=True)
-    few = partial(types_found, bench, ["Town10HD"], options.few_seeds)
+    one_map = partial(types_found, bench, ["Town10HD"])
     actions = {
         "targets": partial(targets, bench, options.seeds, "long" in options.parts),
         "long": partial(types_found, bench, HELD_OUT, 1, budget=LONG_BUDGET),
@@ -224,10 +224,15 @@ def main() -> None:
         "long-ablation": partial(
             ablation, bench, options.seeds, DEFAULT_BUDGET, ["`leade`", *(f"without `{one}`" for one in SLOW_TO_TELL)]
         ),
-        "small-window": partial(few, **ORIGINAL_SIZE),
-        "idm": partial(few, driver="idm", budget=BUDGET),
+        "small-window": partial(one_map, options.seeds, **ORIGINAL_SIZE),
+        "idm": partial(one_map, options.seeds, driver="idm", budget=BUDGET),
         "fiss": partial(
-            few, options.fiss_algorithms, driver="fiss", budget=options.fiss_budget, window=options.fiss_window
+            one_map,
+            options.fiss_seeds,
+            options.fiss_algorithms,
+            driver="fiss",
+            budget=options.fiss_budget,
+            window=options.fiss_window,
         ),
     }
     for part in options.parts:
