@@ -4,7 +4,7 @@ numba otherwise tests every index for being negative, which costs the simulator 
 must therefore never be negative; under NUMBA_BOUNDSCHECK=1 one that is raises IndexError.
 """
 
-from typing import Any
+from typing import Any, cast
 
 from numba.core import compiler, ir, types
 from numba.core.compiler_machinery import FunctionPass, register_pass
@@ -38,5 +38,5 @@ class _UnsignedIndices(FunctionPass):
 
 def _unsigned(index: Any) -> Any:
     if isinstance(index, types.BaseTuple):
-        return types.Tuple(list(map(_unsigned, index)))
+        return types.Tuple([_unsigned(part) for part in cast(Any, index)])
     return types.uintp if isinstance(index, types.Integer) else index
