@@ -1,9 +1,9 @@
 """Our speed beside libsumo, highway-env and Scenic, in one run. Needs the `benchmarks` extra and an idle machine.
 
-Usage: python benchmarks/speed.py MAP.xodr PEERS [--budget 30000]
+Usage: python benchmarks/speed.py MAP.xodr PEERS [--budget 30000] [--rounds 5]
 
 PEERS is a folder with the peers' scripts, bench_sumo.py, bench_highway.py and bench_scenic.py, and
- the matching requirement, workload.yaml.
+the matching requirement, workload.yaml.
 """
 
 import argparse
@@ -12,7 +12,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from processes import by_role, cpu_s
 
@@ -26,6 +30,14 @@ from leade_ray.scenario.generator import Generator
 from leade_ray.scenario.vehicle import Vehicle
 
 PYTHON_DRIVER = f"{Path(data.__file__).parent}/starter/driver.py:MyDriver"
+OWN_EGO, PYTHON_EGO, WHOLE = "libsumo, its own ego", "libsumo, a Python ego", "Whole campaign, `reference`"
+
+
+class Row(NamedTuple):
+    name: str
+    measure: Callable[[], tuple[float, ...]]
+    base: str = ""  # the row that it is compared with
+    target: str = ""
 
 
 def peer(args: argparse.Namespace, name: str, *options: str | Path) -> tuple[float, float]:
@@ -74,23 +86,34 @@ def main() -> None:
     parser.add_argument("map", type=Path)
     parser.add_argument("peers", type=Path)
     parser.add_argument("--budget", type=int, default=30_000)
+    parser.add_argument("--rounds", type=int, default=5, help="Each times every row, so that a slow spell hits all.")
     args = parser.parse_args()
-
-    def show(name: str, figures: tuple[float, ...], base: tuple[float, float] | None = None, target: str = "") -> None:
-        ratio = f"{figures[0] / base[0]:.3g}x" if base else ""
-        print(f"| {name} | {figures[0]:,.0f} | {figures[1]:,.1f} | {ratio} | {target} |", flush=True)
-
-    print("| What | Agent-steps per CPU-second | Scenarios per CPU-second | Against libsumo | Target |")
+    rows = [
+        Row(OWN_EGO, partial(peer, args, "sumo", args.map, "--ego", "sumo")),
+        Row("Simulation alone, `idm`", partial(simulation_alone, args, "idm"), OWN_EGO, "50x"),
+        Row("Simulation alone, `reference`", partial(simulation_alone, args, "reference"), OWN_EGO),
+        Row(WHOLE, partial(campaign, args, "reference", args.budget), OWN_EGO, "10x"),
+        Row(PYTHON_EGO, partial(peer, args, "sumo", args.map, "--ego", "python")),
+        Row(
+            "Whole campaign, a Python driver",
+            partial(campaign, args, PYTHON_DRIVER, args.budget // 3),
+            PYTHON_EGO,
+            "2x",
+        ),
+        Row(
+            "highway-env, its road alone", partial(peer, args, "highway", "intersection-v2", "--mode", "road"), OWN_EGO
+        ),
+        Row("Scenic, Newtonian", partial(peer, args, "scenic", args.map), OWN_EGO),
+    ]
+    rounds = [{row.name: row.measure() for row in rows} for _ in range(args.rounds)]
+    print("| What | Agent-steps per CPU-second | Scenarios per CPU-second | Against libsumo (range) | Target |")
     print("|---|---|---|---|---|")
-    show("libsumo, its own ego", own := peer(args, "sumo", args.map, "--ego", "sumo"))
-    show("libsumo, a Python ego", scripted := peer(args, "sumo", args.map, "--ego", "python"))
-    show("highway-env, stepping its road alone", peer(args, "highway", "intersection-v2", "--mode", "road"), own)
-    show("Scenic, Newtonian", peer(args, "scenic", args.map), own)
-    show("Simulation alone, `idm`", simulation_alone(args, "idm"), own, "50x")
-    show("Simulation alone, `reference`", simulation_alone(args, "reference"), own)
-    show("Whole campaign, `reference`", whole := campaign(args, "reference", args.budget), own, "10x")
-    show("Whole campaign, a Python driver", campaign(args, PYTHON_DRIVER, args.budget // 3), scripted, "2x")
-    print(f"\nTraces and controls take {whole[2]:.2f} bytes a trace row (target: at most 8).")
+    for row in rows:
+        steps, scenarios = (median(one[row.name][column] for one in rounds) for column in (0, 1))
+        ratios = [one[row.name][0] / one[row.base][0] for one in rounds if row.base]
+        ratio = f"{median(ratios):.3g}x ({min(ratios):.3g}-{max(ratios):.3g})" if ratios else ""
+        print(f"| {row.name} | {steps:,.0f} | {scenarios:,.1f} | {ratio} | {row.target} |")
+    print(f"\nTraces and controls take {rounds[0][WHOLE][2]:.2f} bytes a trace row (target: at most 8).")
 
 
 if __name__ == "__main__":
