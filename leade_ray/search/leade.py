@@ -34,7 +34,8 @@ class Leade(GatedSearcher):
     def founders(self, uniform: Floats) -> Floats:
         if {"harsh-seeds", "crowding"} & {*self._without} or not len(uniform):
             return self.seeds(uniform)
-        return self._harsh.crowded(len(uniform), self.random_state)
+        # On a stream of its own, so that the shared scenarios are placed as they are for every other algorithm.
+        return self._harsh.crowded(len(uniform), self.random_state.spawn(1)[0])
 
     def learn(self, members: Population) -> None:
         super().learn(members)
