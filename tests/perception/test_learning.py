@@ -8,8 +8,8 @@ def test_training_from_nothing_learns_its_frames(leade, kitti):
 
 
 def test_retraining_on_snow_helps_in_snow_on_other_scenes(leade, campaign):
-    leade("lidar", campaign, "--frames", 12, "--detector", "bev", "--operator", "snow=2,6", "--out", "s")
-    result = leade("retrain", "s", "--out", "m.npz", "--steps", 40, "--json").json
+    leade("lidar", campaign, "--frames", 24, "--detector", "bev", "--operator", "snow=2,6", "--out", "s")
+    result = leade("retrain", "s", "--out", "m.npz", "--steps", 100, "--json").json
     assert result["held_out_scenes"] and not set(result["held_out_scenes"]) & set(result["training_scenes"])
     before, control, after = (result[name]["totals"][0] for name in ("before", "control", "after"))
     assert after["ap_after"] > max(before["ap_after"], control["ap_after"])
